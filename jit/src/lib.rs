@@ -1,0 +1,1 @@
+//! Typed bytecode to machine code.

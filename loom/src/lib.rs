@@ -1,0 +1,3 @@
+//! The Loom language.
+
+#![forbid(unsafe_code)]

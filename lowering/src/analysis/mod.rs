@@ -1,0 +1,13 @@
+//! Facts about a body, which the checker, the optimizer and both tiers share.
+
+mod cfg;
+mod dominators;
+mod liveness;
+mod numbering;
+mod roots;
+
+pub use cfg::Cfg;
+pub use dominators::Dominators;
+pub use liveness::Liveness;
+pub use numbering::Numbering;
+pub use roots::Roots;

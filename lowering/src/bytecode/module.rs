@@ -1,0 +1,104 @@
+//! What a `.lbc` file holds.
+
+use super::{Body, Hints};
+use cranelift_entity::PrimaryMap;
+use loomvm_spec::ids::{DataId, FileId, FuncId, GlobalId, ImportId, Location, TypeId};
+use loomvm_spec::{Signature, Ty};
+
+/// A unit of typed bytecode.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Module {
+    /// The names of the source files.
+    pub files: PrimaryMap<FileId, String>,
+    /// The payload types, each once.
+    pub types: PrimaryMap<TypeId, QualifiedName>,
+    /// The provider functions.
+    pub imports: PrimaryMap<ImportId, Import>,
+    /// The Loom functions, in file order.
+    pub functions: PrimaryMap<FuncId, Function>,
+    /// The read-only bytes.
+    pub data: PrimaryMap<DataId, Data>,
+    /// The globals, of which each process has its own.
+    pub globals: PrimaryMap<GlobalId, Global>,
+}
+
+/// The identity of a provider's type or function.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct QualifiedName {
+    /// The provider.
+    pub namespace: String,
+    /// The name within it.
+    pub name: String,
+}
+
+/// A function that a provider supplies at link time.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Import {
+    /// The local symbol, without `@`.
+    pub symbol: String,
+    /// What it binds to.
+    pub target: QualifiedName,
+    /// What the program expects.
+    pub signature: Signature,
+    /// Where it was declared.
+    pub location: Location,
+}
+
+bitflags::bitflags! {
+    /// How a function links, and when it runs by itself. The bits are those of `.lbc` files.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Linkage: u8 {
+        /// Other modules may call it.
+        const PUBLIC = 1;
+        /// Any one of several definitions is kept.
+        const LINK_ONCE = 2;
+        /// It is kept when unused.
+        const RETAIN = 4;
+        /// It runs when a process is made.
+        const INITIALIZER = 8;
+        /// It runs when a process ends normally.
+        const DEINITIALIZER = 16;
+    }
+}
+
+/// A function written in Loom.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Function {
+    /// The symbol, without `@`. After linking, private functions may share one.
+    pub symbol: String,
+    /// The name by which the host calls it: its `export`, or its symbol if it is public.
+    pub export: Option<String>,
+    /// How it links.
+    pub linkage: Linkage,
+    /// What the source says about it.
+    pub hints: Hints,
+    /// What it takes and gives.
+    pub signature: Signature,
+    /// For a signature with views, vectors or layouts, which the bytecode flattens, a spelling of
+    /// those types that is free of local names. Linking compares it. Otherwise empty.
+    pub shapes: String,
+    /// None for a declaration that linking must satisfy.
+    pub body: Option<Body>,
+}
+
+/// Read-only bytes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Data {
+    /// The symbol of named data, without `@`.
+    pub symbol: Option<String>,
+    /// A power of two.
+    pub align: u64,
+    /// None for a declaration that linking must satisfy.
+    pub bytes: Option<Vec<u8>>,
+}
+
+/// A variable of a process.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Global {
+    /// The symbol, without `@`.
+    pub symbol: String,
+    /// A scalar or `buffer`.
+    pub ty: Ty,
+    /// A scalar's first value, in canonical form. A buffer starts as null.
+    pub initial: u64,
+}

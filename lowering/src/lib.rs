@@ -1,0 +1,6 @@
+//! Typed bytecode: how it is made from Loom IR, checked, stored, and prepared for the two tiers.
+
+#![forbid(unsafe_code)]
+
+pub mod analysis;
+pub mod bytecode;

@@ -1,0 +1,57 @@
+//! Dense indexes into the tables of a module or of one function body.
+
+use cranelift_entity::entity_impl;
+
+macro_rules! ids {
+    ($($(#[$doc:meta])* $name:ident $prefix:literal;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(u32);
+        entity_impl!($name, $prefix);
+    )*};
+}
+
+ids! {
+    /// A payload type of a module. Two ids never name the same namespace and name.
+    TypeId "type";
+    /// A Loom function of a module.
+    FuncId "func";
+    /// A provider function that a module imports.
+    ImportId "import";
+    /// Read-only bytes of a module.
+    DataId "data";
+    /// A global of a module.
+    GlobalId "global";
+    /// A source file that a module's locations name.
+    FileId "file";
+    /// An SSA value of a body.
+    Value "%";
+    /// A block of a body.
+    Block "^";
+    /// A list of case keys of a body.
+    Keys "keys";
+    /// A source location of a body.
+    Loc "loc";
+}
+
+/// Where an op came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Location {
+    /// The source file.
+    pub file: FileId,
+    /// From one.
+    pub line: u32,
+    /// From one, in characters.
+    pub column: u32,
+    /// Set only in memory, on ops that were inlined.
+    pub inlined: Option<Inlined>,
+}
+
+/// The call that inlining replaced.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Inlined {
+    /// The function that the op was written in.
+    pub callee: FuncId,
+    /// The location of the call, in the same table.
+    pub call: Loc,
+}

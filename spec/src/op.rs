@@ -1,0 +1,305 @@
+//! The ops of typed bytecode. Computations on numbers are the rows of [`ScalarOp`].
+//!
+//! A row gives the op's number in `.lbc` files (never reused), its name, its operand and result
+//! types and its effect. The codec, the verifier, the printer and the passes read only this.
+
+use crate::ids::{DataId, FuncId, GlobalId, ImportId, Keys};
+use crate::{Scalar, ScalarOp, Ty};
+
+/// A failure of typed code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u8)]
+pub enum Trap {
+    /// `badarith`: a division or conversion with no result, or a loop step that is not positive.
+    Arithmetic = 1,
+    /// `out_of_bounds`: an access outside a buffer, to a null one, or a write to a read-only one.
+    OutOfBounds = 2,
+    /// `func.unreachable` ran.
+    Unreachable = 3,
+}
+
+/// What an op does besides giving results, which decides how passes may treat it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// May be merged, moved and dropped.
+    Pure,
+    /// May fail, by its operands alone. An equal op that dominates it replaces it.
+    Traps,
+    /// Reads a global. May be dropped.
+    ReadsGlobal,
+    /// Writes a global, and cannot fail.
+    WritesGlobal,
+    /// Reads the bytes of a buffer, and may fail.
+    ReadsMemory,
+    /// Writes the bytes of a buffer or orders accesses to them, and may fail.
+    WritesMemory,
+    /// Makes a new object, and may fail.
+    Allocates,
+    /// Makes or renames a handle, and cannot fail. Optimizers leave it in place.
+    Bookkeeping,
+    /// Runs code that may do anything, and may fail.
+    Unknown,
+}
+
+impl Effect {
+    /// Whether the op needs a site record.
+    pub const fn can_fail(self) -> bool {
+        !matches!(self, Self::Pure | Self::ReadsGlobal | Self::WritesGlobal | Self::Bookkeeping)
+    }
+}
+
+/// A set of types.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    /// Every type.
+    Any,
+    /// Every scalar.
+    Number,
+    /// Every scalar but `i1`.
+    Element,
+    /// `ref` and `ptr`.
+    Handle,
+    /// `ptr`.
+    Pointer,
+    /// `ref`, `ptr` and `buffer`.
+    Nullable,
+}
+
+impl Class {
+    /// Whether `ty` is in the set.
+    pub fn admits(self, ty: Ty) -> bool {
+        match self {
+            Self::Any => true,
+            Self::Number => ty.scalar().is_some(),
+            Self::Element => ty.scalar().is_some_and(|scalar| scalar != Scalar::I1),
+            Self::Handle => ty.is_handle(),
+            Self::Pointer => ty.is_pointer(),
+            Self::Nullable => ty.scalar().is_none(),
+        }
+    }
+}
+
+/// The type of one operand or result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pattern {
+    /// Exactly this type.
+    Is(Ty),
+    /// A type of the class, the same at each `T` of the row.
+    T(Class),
+    /// A `ptr` to the payload of `T`.
+    PointerToT,
+    /// A handle of either mode to the payload of `T`.
+    HandleToT,
+}
+
+/// Where an op's types come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Typing {
+    /// These operands and results.
+    Fixed(&'static [Pattern], &'static [Pattern]),
+    /// What its immediate names: a callee, a global, a key list or a row of [`ScalarOp`].
+    ByImmediate,
+}
+
+/// The part of an op that is no operand, as a `.lbc` file holds it.
+trait Immediate: Sized {
+    fn encode(self) -> u64;
+    fn decode(word: u64) -> Option<Self>;
+}
+
+macro_rules! id_immediates {
+    ($($id:ty),*) => {$(
+        impl Immediate for $id {
+            fn encode(self) -> u64 {
+                self.as_u32().into()
+            }
+            fn decode(word: u64) -> Option<Self> {
+                (word < u32::MAX.into()).then(|| Self::from_u32(word as u32))
+            }
+        }
+    )*};
+}
+id_immediates!(DataId, FuncId, GlobalId, ImportId, Keys);
+
+impl Immediate for u64 {
+    fn encode(self) -> u64 {
+        self
+    }
+    fn decode(word: u64) -> Option<Self> {
+        Some(word)
+    }
+}
+
+impl Immediate for ScalarOp {
+    fn encode(self) -> u64 {
+        self as u64
+    }
+    fn decode(word: u64) -> Option<Self> {
+        Self::from_code(word.try_into().ok()?)
+    }
+}
+
+impl Immediate for Trap {
+    fn encode(self) -> u64 {
+        self as u64
+    }
+    fn decode(word: u64) -> Option<Self> {
+        [Self::Arithmetic, Self::OutOfBounds, Self::Unreachable].into_iter().find(|&trap| trap as u64 == word)
+    }
+}
+
+/// Op numbers from here up exist only in memory: no `.lbc` file can hold them.
+const FIRST_IN_MEMORY_CODE: u16 = 1000;
+
+macro_rules! ops {
+    ($(
+        $(#[doc = $doc:literal])*
+        $code:literal $variant:ident $(($immediate:ty))? $name:literal
+            $([$($operand:expr),*] -> [$($result:expr),*])?, $effect:ident;
+    )*) => {
+        /// An op of typed bytecode, other than a terminator.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Op { $($(#[doc = $doc])* $variant $(($immediate))?,)* }
+
+        impl Op {
+            /// The number in `.lbc` files.
+            pub const fn code(self) -> u16 {
+                match self { $(Self::$variant { .. } => $code,)* }
+            }
+
+            /// The name in a listing.
+            pub const fn name(self) -> &'static str {
+                match self { $(Self::$variant { .. } => $name,)* }
+            }
+
+            /// The operand and result types.
+            pub const fn typing(self) -> Typing {
+                use {Class::*, Pattern::*};
+                match self {
+                    $(Self::$variant { .. } => ops!(@typing $([$($operand),*] [$($result),*])?),)*
+                }
+            }
+
+            #[inline]
+            const fn row_effect(self) -> Effect {
+                match self { $(Self::$variant { .. } => Effect::$effect,)* }
+            }
+
+            /// The immediate, for ops that have one.
+            pub fn immediate(self) -> Option<u64> {
+                match self {
+                    $($(Self::$variant(word) => Some(<$immediate>::encode(word)),)?)*
+                    _ => None,
+                }
+            }
+
+            /// The storable op with this number, calling `immediate` if it has one.
+            pub fn decode(code: u16, immediate: impl FnOnce() -> Option<u64>) -> Option<Self> {
+                match code {
+                    $($code if $code < FIRST_IN_MEMORY_CODE => {
+                        Some(Self::$variant $((<$immediate>::decode(immediate()?)?))?)
+                    })*
+                    _ => None,
+                }
+            }
+        }
+    };
+    (@typing) => { Typing::ByImmediate };
+    (@typing $operands:tt $results:tt) => { Typing::Fixed(&$operands, &$results) };
+}
+
+const BUFFER: Pattern = Pattern::Is(Ty::Buffer);
+const I1: Pattern = Pattern::Is(Ty::I1);
+const I32: Pattern = Pattern::Is(Ty::I32);
+const I64: Pattern = Pattern::Is(Ty::I64);
+
+ops! {
+    /// A number in canonical form.
+    1 Const(u64) "const" [] -> [T(Number)], Pure;
+    /// A computation on numbers, whose row gives its types and says whether it traps.
+    2 Scalar(ScalarOp) "scalar", Pure;
+    /// `(condition, if_true, if_false)`. A handle result is a copy of the chosen one.
+    3 Select "select" [I1, T(Any), T(Any)] -> [T(Any)], Pure;
+    /// `(key, a value for each of the keys..., default)`. A handle result is a copy, as for `select`.
+    4 Lookup(Keys) "lookup", Pure;
+    /// Traps unless its operand is true.
+    5 Require(Trap) "require" [I1] -> [], Traps;
+    /// Calls a Loom function. It ends its handle operands and borrows its buffers.
+    6 Call(FuncId) "call", Unknown;
+    /// Calls a provider. It ends its owner operands, and borrows pointers and buffers.
+    7 CallImport(ImportId) "call_import", Unknown;
+    /// Reads a global of the process.
+    8 GlobalLoad(GlobalId) "global.load", ReadsGlobal;
+    /// Writes a global of the process.
+    9 GlobalStore(GlobalId) "global.store", WritesGlobal;
+
+    /// The null handle, or the null buffer.
+    20 Null "null" [] -> [T(Nullable)], Pure;
+    /// An unprotected pointer, usable until its operand ends.
+    21 Borrow "borrow" [T(Handle)] -> [PointerToT], Bookkeeping;
+    /// Ends a pointer and gives a protected one, taking a reference if it held none.
+    22 Protect "protect" [T(Pointer)] -> [T(Pointer)], Bookkeeping;
+    /// One more handle, which holds a reference if its operand does.
+    /// In memory, it also makes a held buffer from any buffer.
+    23 Copy "copy" [T(Handle)] -> [T(Handle)], Bookkeeping;
+    /// Ends a handle and gives it a new name.
+    24 Move "move" [T(Handle)] -> [T(Handle)], Bookkeeping;
+    /// Ends a handle, or in memory a held buffer. It fails if a finalizer does.
+    25 Release "release" [T(Handle)] -> [], Unknown;
+    /// Whether a handle or buffer is null.
+    26 IsNull "is_null" [T(Nullable)] -> [I1], Pure;
+    /// Whether two handles name one object, or are both null.
+    27 Same "same" [T(Handle), HandleToT] -> [I1], Pure;
+
+    /// The module's read-only bytes.
+    40 Data(DataId) "data" [] -> [BUFFER], Pure;
+    /// `(length)`: a new zeroed buffer. The immediate is its alignment, a power of two.
+    41 Alloca(u64) "alloca" [I64] -> [BUFFER], Allocates;
+    /// The length in bytes; zero for null.
+    42 Length "length" [BUFFER] -> [I64], Pure;
+    /// `(buffer, offset)`: reads a little-endian element at any alignment.
+    43 Load "load" [BUFFER, I64] -> [T(Element)], ReadsMemory;
+    /// `(buffer, offset, value)`.
+    44 Store "store" [BUFFER, I64, T(Element)] -> [], WritesMemory;
+    /// `(from, from_offset, to, to_offset, length)`. The ranges may overlap.
+    45 CopyBytes "copy_bytes" [BUFFER, I64, BUFFER, I64, I64] -> [], WritesMemory;
+    /// `(buffer, offset, value, length)`: repeats the bytes of `value` over `length` bytes.
+    46 Fill "fill" [BUFFER, I64, T(Element), I64] -> [], WritesMemory;
+    /// `(a, a_offset, b, b_offset, length)`: -1, 0 or 1 by the first differing byte.
+    47 CompareBytes "compare_bytes" [BUFFER, I64, BUFFER, I64, I64] -> [I32], ReadsMemory;
+    /// `(a, a_offset, b, b_offset)`: whether both are one place in one allocation.
+    48 SameAddress "same_address" [BUFFER, I64, BUFFER, I64] -> [I1], Pure;
+    /// A full memory fence.
+    49 Fence "fence" [] -> [], WritesMemory;
+    /// `(buffer, offset)`. Atomics are sequentially consistent and need their natural alignment.
+    50 AtomicLoad "atomic.load" [BUFFER, I64] -> [T(Element)], WritesMemory;
+    /// `(buffer, offset, value)`: stores `value` and gives the old element.
+    51 AtomicSwap "atomic.swap" [BUFFER, I64, T(Element)] -> [T(Element)], WritesMemory;
+    /// `(buffer, offset, value)`: stores the pure binary op of the old element and `value`, and gives the old.
+    52 AtomicUpdate(ScalarOp) "atomic.update" [BUFFER, I64, T(Element)] -> [T(Element)], WritesMemory;
+    /// `(buffer, offset, wanted, new)`: stores `new` if the bits are those of `wanted`, and gives the old.
+    53 AtomicCompareSwap "atomic.compare_swap" [BUFFER, I64, T(Element), T(Element)] -> [T(Element)], WritesMemory;
+}
+
+impl Op {
+    /// The effect. An op with a linear result is never merged, moved or dropped, whatever this says.
+    #[inline]
+    pub const fn effect(self) -> Effect {
+        match self {
+            Self::Scalar(op) if op.can_trap() => Effect::Traps,
+            _ => self.row_effect(),
+        }
+    }
+
+    /// Whether the op ends an operand of type `ty`, once pointers are placed and buffers counted.
+    /// It takes the operand even if it fails.
+    #[inline]
+    pub const fn ends(self, ty: Ty) -> bool {
+        match self {
+            Self::Release | Self::Move | Self::Protect => ty.is_linear(),
+            Self::Call(_) => ty.is_handle(),
+            Self::CallImport(_) => ty.is_owner(),
+            _ => false,
+        }
+    }
+}
