@@ -4,3 +4,7 @@
 
 pub mod analysis;
 pub mod bytecode;
+pub mod lbc;
+pub mod ownership;
+pub mod prepare;
+pub mod verify;

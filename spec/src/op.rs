@@ -18,6 +18,13 @@ pub enum Trap {
     Unreachable = 3,
 }
 
+impl Trap {
+    /// The trap with this number.
+    pub fn from_code(code: u64) -> Option<Self> {
+        [Self::Arithmetic, Self::OutOfBounds, Self::Unreachable].into_iter().find(|&trap| trap as u64 == code)
+    }
+}
+
 /// What an op does besides giving results, which decides how passes may treat it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {
@@ -144,7 +151,7 @@ impl Immediate for Trap {
         self as u64
     }
     fn decode(word: u64) -> Option<Self> {
-        [Self::Arithmetic, Self::OutOfBounds, Self::Unreachable].into_iter().find(|&trap| trap as u64 == word)
+        Self::from_code(word)
     }
 }
 
@@ -296,7 +303,7 @@ impl Op {
     #[inline]
     pub const fn ends(self, ty: Ty) -> bool {
         match self {
-            Self::Release | Self::Move | Self::Protect => ty.is_linear(),
+            Self::Release | Self::Move | Self::Protect | Self::GlobalStore(_) => ty.is_linear(),
             Self::Call(_) => ty.is_handle(),
             Self::CallImport(_) => ty.is_owner(),
             _ => false,

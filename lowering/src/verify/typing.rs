@@ -1,0 +1,110 @@
+//! The rules for the types of ops and terminators.
+
+use super::Fault;
+use super::tables::is_alignment;
+use crate::bytecode::{Body, Exit, Inst, Module, Terminator};
+use loomvm_spec::diagnostic::Code;
+use loomvm_spec::ids::{Loc, Value};
+use loomvm_spec::op::{Pattern, Typing};
+use loomvm_spec::scalar::Form;
+use loomvm_spec::{Op, Signature, Ty};
+
+pub(super) fn check(module: &Module, signature: &Signature, body: &Body) -> Result<(), Fault> {
+    let typer = Typer { module, body };
+    let mismatch = |loc: Loc, cause: String| Fault { code: Some(Code::TypeMismatch), ..Fault::at(loc, cause) };
+    if !typer.are(body.params(), &signature.params) {
+        return Err(Fault::in_body("the entry block's parameters differ from the signature"));
+    }
+    for data in body.blocks.values() {
+        if let Some(inst) = data.insts.iter().find(|inst| typer.inst_fits(inst) != Some(true)) {
+            return Err(mismatch(
+                inst.loc,
+                format!("`{}` has the wrong operands, results or immediate", inst.op.name()),
+            ));
+        }
+        if !typer.terminator_fits(&data.terminator, signature) {
+            return Err(mismatch(data.terminator.loc, "a branch or return has the wrong operands or edges".to_owned()));
+        }
+    }
+    Ok(())
+}
+
+struct Typer<'a> {
+    module: &'a Module,
+    body: &'a Body,
+}
+
+impl Typer<'_> {
+    fn types(&self, values: &[Value]) -> impl Iterator<Item = Ty> {
+        values.iter().map(|&value| self.body.types[value])
+    }
+
+    fn are(&self, values: &[Value], types: &[Ty]) -> bool {
+        self.types(values).eq(types.iter().map(|ty| ty.in_body()))
+    }
+
+    /// None if something that the op needs is missing.
+    fn inst_fits(&self, inst: &Inst) -> Option<bool> {
+        let (module, body) = (self.module, self.body);
+        let has = |params: &[Ty], results: &[Ty]| self.are(&inst.args, params) && self.are(&inst.results, results);
+        let calls = |signature: &Signature| has(&signature.params, &signature.results);
+        let result = || self.types(&inst.results).next();
+        if let Typing::Fixed(operands, results) = inst.op.typing()
+            && !self.matches(inst, operands, results)
+        {
+            return None;
+        }
+        Some(match inst.op {
+            Op::Const(bits) => result()?.scalar()?.canonical(bits) == bits,
+            Op::Scalar(op) => {
+                let (from, to) = (self.types(&inst.args).next()?.scalar()?, result()?.scalar()?);
+                let operands = [0, 1, 2].map(|position| Ty::from(op.form().operand(position, from)));
+                op.accepts(from, to) && has(&operands[..op.form().arity()], &[to.into()])
+            }
+            Op::Lookup(keys) => {
+                let (rows, ty) = (body.keys.get(keys)?.len() + 1, result()?);
+                inst.results.len() == 1
+                    && self.types(&inst.args).eq([Ty::I64].into_iter().chain(std::iter::repeat_n(ty, rows)))
+            }
+            Op::Call(callee) => calls(&module.functions.get(callee)?.signature),
+            Op::CallImport(import) => calls(&module.imports.get(import)?.signature),
+            Op::GlobalLoad(global) => has(&[], &[module.globals.get(global)?.ty]),
+            Op::GlobalStore(global) => has(&[module.globals.get(global)?.ty], &[]),
+            Op::Data(data) => module.data.is_valid(data),
+            Op::Alloca(align) => is_alignment(align),
+            Op::AtomicUpdate(op) => {
+                let element = result()?.scalar()?;
+                op.form() == Form::Binary && !op.can_trap() && op.accepts(element, element)
+            }
+            op => Op::decode(op.code(), || op.immediate()) == Some(op) && op.typing() != Typing::ByImmediate,
+        })
+    }
+
+    fn matches(&self, inst: &Inst, operands: &[Pattern], results: &[Pattern]) -> bool {
+        let mut bound: Option<Ty> = None;
+        let mut pairs = operands.iter().chain(results).zip(self.types(&inst.args).chain(self.types(&inst.results)));
+        (inst.args.len(), inst.results.len()) == (operands.len(), results.len())
+            && pairs.all(|(&pattern, ty)| match pattern {
+                Pattern::Is(wanted) => ty == wanted,
+                Pattern::T(class) => class.admits(ty) && ty == *bound.get_or_insert(ty),
+                Pattern::PointerToT => ty.is_pointer() && ty.payload() == bound.and_then(Ty::payload),
+                Pattern::HandleToT => ty.is_handle() && ty.payload() == bound.and_then(Ty::payload),
+            })
+    }
+
+    fn terminator_fits(&self, terminator: &Terminator, signature: &Signature) -> bool {
+        let (operands, edges): (&[Ty], Option<usize>) = match terminator.exit {
+            Exit::Jump => (&[], Some(1)),
+            Exit::Branch => (&[Ty::I1], Some(2)),
+            Exit::Switch(keys) => (&[Ty::I64], self.body.keys.get(keys).map(|keys| keys.len() + 1)),
+            Exit::Return => (&signature.results, Some(0)),
+            Exit::Trap(_) => (&[], Some(0)),
+        };
+        self.are(&terminator.args, operands)
+            && Some(terminator.edges.len()) == edges
+            && terminator
+                .edges
+                .iter()
+                .all(|edge| self.types(&edge.args).eq(self.types(&self.body.blocks[edge.target].params)))
+    }
+}
