@@ -5,6 +5,8 @@
 pub mod analysis;
 pub mod bytecode;
 pub mod lbc;
+pub mod opt;
 pub mod ownership;
 pub mod prepare;
+pub mod print;
 pub mod verify;

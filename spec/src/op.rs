@@ -286,6 +286,24 @@ ops! {
     52 AtomicUpdate(ScalarOp) "atomic.update" [BUFFER, I64, T(Element)] -> [T(Element)], WritesMemory;
     /// `(buffer, offset, wanted, new)`: stores `new` if the bits are those of `wanted`, and gives the old.
     53 AtomicCompareSwap "atomic.compare_swap" [BUFFER, I64, T(Element), T(Element)] -> [T(Element)], WritesMemory;
+
+    /// The address of a buffer's first byte.
+    1000 Base "base" [BUFFER] -> [I64], Pure;
+    /// The length if the buffer may be written, else zero.
+    1001 WritableLength "writable_length" [BUFFER] -> [I64], Pure;
+    /// `(index, count)`: fails out of bounds unless `index` is below `count`, unsigned. The immediate
+    /// says how many top bits of `index` to ignore, because scaling it to an offset drops them.
+    1002 CheckIndex(u64) "check_index" [I64, I64] -> [], Traps;
+    /// `(buffer, base, offset)`: reads at `base + offset`, which earlier ops proved to be in `buffer`.
+    1003 LoadAt "load_at" [BUFFER, I64, I64] -> [T(Element)], ReadsMemory;
+    /// `(buffer, base, offset, value)`: the store that matches `load_at`.
+    1004 StoreAt "store_at" [BUFFER, I64, I64, T(Element)] -> [], WritesMemory;
+    /// The upper half of the signed 128-bit product.
+    1005 MulHighS "mul_high_s" [I64, I64] -> [I64], Pure;
+    /// The upper half of the unsigned 128-bit product.
+    1006 MulHighU "mul_high_u" [I64, I64] -> [I64], Pure;
+    /// `(reductions)`: spends them, and is a safepoint if they run out.
+    1007 Spend "spend" [I64] -> [], Allocates;
 }
 
 impl Op {

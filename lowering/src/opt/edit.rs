@@ -1,0 +1,119 @@
+//! Changes to a body that several passes make.
+
+use crate::bytecode::{Body, Edge, Terminator, Values};
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use loomvm_spec::ids::{Block, Value};
+
+/// Values that stand for others.
+#[derive(Default)]
+pub struct Aliases {
+    targets: SecondaryMap<Value, PackedOption<Value>>,
+    any: bool,
+}
+
+impl Aliases {
+    /// Makes `value` stand for `target`, which must not stand for it.
+    pub fn set(&mut self, value: Value, target: Value) {
+        self.targets[value] = target.into();
+        self.any = true;
+    }
+
+    /// Whether `value` stands for another.
+    pub fn contains(&self, value: Value) -> bool {
+        self.targets[value].is_some()
+    }
+
+    /// What `value` stands for in the end.
+    pub fn resolve(&mut self, mut value: Value) -> Value {
+        let mut end = value;
+        while let Some(next) = self.targets[end].expand() {
+            end = next;
+        }
+        while value != end {
+            value = std::mem::replace(&mut self.targets[value], end.into()).unwrap();
+        }
+        end
+    }
+
+    /// Replaces every use of an alias, and removes the block parameters that are aliases.
+    pub fn apply(mut self, body: &mut Body) {
+        if !self.any {
+            return;
+        }
+        retain_params(body, |param| !self.contains(param));
+        for value in body.blocks.values_mut().flat_map(|block| block.uses_mut()) {
+            *value = self.resolve(*value);
+        }
+    }
+}
+
+/// Removes the block parameters that are not to be `kept`, and their arguments. The entry's all stay.
+pub fn retain_params(body: &mut Body, kept: impl Fn(Value) -> bool) {
+    let mut changed: SecondaryMap<Block, Values> = SecondaryMap::new();
+    for (block, data) in body.blocks.iter_mut().skip(1) {
+        if !data.params.iter().all(|&param| kept(param)) {
+            changed[block] = data.params.clone();
+            data.params.retain(|param| kept(*param));
+        }
+    }
+    for edge in body.blocks.values_mut().flat_map(|block| &mut block.terminator.edges) {
+        if !changed[edge.target].is_empty() {
+            let mut params = changed[edge.target].iter();
+            edge.args.retain(|_| params.next().is_some_and(|&param| kept(param)));
+        }
+    }
+}
+
+/// A new block that takes the same arguments as `target` and passes them on.
+pub fn forwarder(body: &mut Body, target: Block) -> Block {
+    let loc = body.blocks[target].terminator.loc;
+    let block = body.new_block(loc);
+    let params: Values = body.blocks[target].params.iter().map(|&param| body.types.push(body.types[param])).collect();
+    body.blocks[block].terminator = Terminator::jump(Edge::new(target, &params), loc);
+    body.blocks[block].params = params;
+    block
+}
+
+/// Sends every edge from `from` to `old` to `new` instead.
+pub fn redirect(body: &mut Body, from: Block, old: Block, new: Block) {
+    for edge in body.blocks[from].terminator.edges.iter_mut().filter(|edge| edge.target == old) {
+        edge.target = new;
+    }
+}
+
+/// How many operands each value is.
+pub fn use_counts(body: &Body) -> SecondaryMap<Value, u32> {
+    let mut counts = SecondaryMap::with_capacity(body.types.len());
+    for value in body.blocks.values().flat_map(|block| block.uses()) {
+        counts[value] += 1;
+    }
+    counts
+}
+
+/// The block that defines each value.
+pub fn homes(body: &Body) -> SecondaryMap<Value, Block> {
+    let mut homes = SecondaryMap::with_default(body.entry());
+    for (block, data) in &body.blocks {
+        for value in data.definitions() {
+            homes[value] = block;
+        }
+    }
+    homes
+}
+
+/// Numbers the values in the order of their definitions, leaving no gaps.
+pub fn renumber(body: &mut Body) {
+    let mut names: SecondaryMap<Value, PackedOption<Value>> = SecondaryMap::with_capacity(body.types.len());
+    let mut types = PrimaryMap::new();
+    for block in body.blocks.values_mut() {
+        for value in block.params.iter_mut().chain(block.insts.iter_mut().flat_map(|inst| &mut inst.results)) {
+            let name = types.push(body.types[*value]);
+            names[std::mem::replace(value, name)] = name.into();
+        }
+    }
+    for value in body.blocks.values_mut().flat_map(|block| block.uses_mut()) {
+        *value = names[*value].expect("every operand is defined");
+    }
+    body.types = types;
+}

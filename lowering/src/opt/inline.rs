@@ -1,0 +1,135 @@
+//! Replaces calls by the callee's stored body, most rewarding first, within a budget for growth.
+
+use super::loops::Loops;
+use crate::bytecode::{Body, Edge, Exit, Hints, Inst, Module, Terminator};
+use hashbrown::{HashMap, HashSet};
+use loomvm_spec::Op;
+use loomvm_spec::ids::{Block, FuncId, Inlined, Keys, Loc, Location, Value};
+
+/// How deep inlined calls nest.
+const MAX_DEPTH: usize = 8;
+/// A callee of this size is about as long as calling it.
+const TINY: usize = 12;
+/// The largest callee that is inlined outside loops.
+const SMALL: usize = 40;
+/// The largest callee that is inlined in a loop, or where the source says `hot`.
+const MEDIUM: usize = 160;
+/// The largest callee that is inlined where the source says `inline`.
+const LARGE: usize = 1000;
+/// What any function may grow by, beyond twice its own size.
+const ALLOWANCE: usize = 1200;
+
+/// Inlines into `body`, the placed form of `function`.
+pub fn inline(module: &Module, function: FuncId, body: &mut Body) {
+    let mut sizes = HashMap::new();
+    let mut budget = ALLOWANCE + 2 * size(body, usize::MAX);
+    for _ in 0..MAX_DEPTH {
+        let mut sites = candidates(module, function, body, &mut sizes);
+        sites.sort_by_key(|site| (site.size > TINY, std::cmp::Reverse(site.depth), site.size));
+        sites.retain(|site| budget.checked_sub(site.size).map(|rest| budget = rest).is_some());
+        if sites.is_empty() {
+            break;
+        }
+        let chosen: HashSet<(Block, usize)> = sites.iter().map(|site| (site.block, site.position)).collect();
+        for block in body.blocks.keys() {
+            let mut current = block;
+            for (position, inst) in std::mem::take(&mut body.blocks[block].insts).into_iter().enumerate() {
+                match inst.op {
+                    Op::Call(callee) if chosen.contains(&(block, position)) => {
+                        current = splice(module, body, current, callee, inst);
+                    }
+                    _ => body.blocks[current].insts.push(inst),
+                }
+            }
+        }
+        super::flow::remove_unreachable(body);
+    }
+}
+
+struct Site {
+    block: Block,
+    position: usize,
+    size: usize,
+    depth: u32,
+}
+
+fn candidates(module: &Module, function: FuncId, body: &Body, sizes: &mut HashMap<FuncId, usize>) -> Vec<Site> {
+    let (mut sites, mut loops) = (Vec::new(), None);
+    for (block, data) in &body.blocks {
+        for (position, inst) in data.insts.iter().enumerate() {
+            let Op::Call(callee) = inst.op else { continue };
+            let Some(stored) = &module.functions[callee].body else { continue };
+            let size = *sizes.entry(callee).or_insert_with(|| size(stored, LARGE));
+            let depth = loops.get_or_insert_with(|| Loops::new(body)).depth(block);
+            let hints = inst.hints | module.functions[callee].hints;
+            let callers = std::iter::successors(body.locations[inst.loc].inlined, |at| body.locations[at.call].inlined);
+            let active = callers.map(|at| at.callee).chain([function]).filter(|&caller| caller == callee).count();
+            let limit = match active {
+                _ if hints.contains(Hints::NO_INLINE) => 0,
+                0 if hints.contains(Hints::INLINE) => LARGE,
+                _ if hints.contains(Hints::COLD) => 0,
+                0 if depth > 0 || hints.contains(Hints::HOT) => MEDIUM,
+                0 => SMALL,
+                // Unrolling a recursion once halves its calls.
+                1 if callee == function => SMALL,
+                _ => 0,
+            };
+            if size <= limit {
+                sites.push(Site { block, position, size, depth });
+            }
+        }
+    }
+    sites
+}
+
+/// Roughly how many ops are left of `body` after optimizing. Counting stops once past `limit`.
+fn size(body: &Body, limit: usize) -> usize {
+    let mut size = body.types.len() / 16;
+    for block in body.blocks.values() {
+        if size > limit {
+            break;
+        }
+        let ops = block.insts.iter().filter(|inst| !matches!(inst.op, Op::Const(_) | Op::Move | Op::Borrow));
+        size += ops.map(|inst| 1 + inst.args.len() / 4).sum::<usize>() + block.terminator.edges.len().max(1);
+    }
+    size
+}
+
+/// Ends `block` with a copy of the callee, and gives the block where the caller goes on.
+fn splice(module: &Module, body: &mut Body, block: Block, callee: FuncId, call: Inst) -> Block {
+    let stored = module.functions[callee].body.as_ref().expect("only defined functions are chosen");
+    let after = body.new_block(call.loc);
+    let [blocks, values, keys, locs] =
+        [body.blocks.len(), body.types.len(), body.keys.len(), body.locations.len()].map(|count| count as u32);
+    let rename = |value: &mut Value| *value = Value::from_u32(value.as_u32() + values);
+    let relocate = |loc: &mut Loc| *loc = Loc::from_u32(loc.as_u32() + locs);
+    let rekey = |list: &mut Keys| *list = Keys::from_u32(list.as_u32() + keys);
+    stored.types.values().for_each(|&ty| _ = body.types.push(ty));
+    stored.keys.values().for_each(|list| _ = body.keys.push(list.clone()));
+    let inlined = Some(Inlined { callee, call: call.loc });
+    stored.locations.values().for_each(|&location| _ = body.locations.push(Location { inlined, ..location }));
+    for mut data in stored.blocks.values().cloned() {
+        data.uses_mut().for_each(rename);
+        data.params.iter_mut().for_each(rename);
+        for inst in &mut data.insts {
+            inst.results.iter_mut().for_each(rename);
+            relocate(&mut inst.loc);
+            if let Op::Lookup(list) = &mut inst.op {
+                rekey(list);
+            }
+        }
+        let terminator = &mut data.terminator;
+        relocate(&mut terminator.loc);
+        terminator.edges.iter_mut().for_each(|edge| edge.target = Block::from_u32(edge.target.as_u32() + blocks));
+        match &mut terminator.exit {
+            Exit::Switch(list) => rekey(list),
+            Exit::Return => *terminator = Terminator::jump(Edge::new(after, &terminator.args), terminator.loc),
+            Exit::Jump | Exit::Branch | Exit::Trap(_) => {}
+        }
+        body.blocks.push(data);
+    }
+    let enter = Terminator::jump(Edge::new(Block::from_u32(blocks), &call.args), call.loc);
+    body.blocks[after].terminator = std::mem::replace(&mut body.blocks[block].terminator, enter);
+    body.blocks[after].params = call.results;
+    after
+}

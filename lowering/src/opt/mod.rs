@@ -1,0 +1,95 @@
+//! The optimizer that both tiers share: from the placed form to the optimized one.
+//!
+//! Every pass takes near-linear time and accepts irreducible graphs. An op that can fail is never
+//! dropped, or moved to where it would not have run. Handles keep ending once and in order, which
+//! holds because no pass copies a block that defines one or removes a parameter that receives one.
+//!
+//! In fully optimized bodies, each constant is defined once, in the entry block, and is the right
+//! operand where it may be.
+
+mod algebra;
+mod defs;
+pub mod duplicate;
+pub mod edit;
+mod flow;
+mod handles;
+mod hoist;
+mod inline;
+pub mod loops;
+mod memory;
+mod rotate;
+mod simplify;
+mod sweep;
+mod thread;
+
+pub use defs::{Def, Defs};
+pub use flow::tidy;
+pub use hoist::hoist;
+pub use simplify::simplify;
+pub use sweep::sweep;
+
+use crate::bytecode::{Body, Module};
+use loomvm_spec::ids::FuncId;
+
+/// How much to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    /// Only what the optimized form requires.
+    None,
+    /// Every pass.
+    Full,
+}
+
+/// Threading one join can expose the next, as in `a and b and c`.
+const THREADING_ROUNDS: usize = 6;
+
+/// The optimized form of a function.
+///
+/// # Panics
+/// If the function has no body.
+pub fn optimize(module: &Module, function: FuncId, level: Level) -> Body {
+    let mut body = module.functions[function].body.clone().expect("only a defined function is optimized");
+    flow::remove_unreachable(&mut body);
+    if level == Level::Full {
+        inline::inline(module, function, &mut body);
+    }
+    handles::expand_choices(&mut body);
+    handles::uncover(&mut body);
+    if level == Level::Full {
+        improve(&mut body);
+    }
+    edit::renumber(&mut body);
+    body
+}
+
+/// Runs every pass but inlining on a body that is in optimized form already.
+pub fn improve(body: &mut Body) {
+    clean(body);
+    thread_all(body);
+    if rotate::rotate(body) {
+        clean(body);
+        thread_all(body);
+    }
+    if hoist(body) {
+        clean(body);
+    }
+}
+
+/// Runs the passes that only make a body smaller. Afterwards all its blocks are reachable.
+pub fn clean(body: &mut Body) {
+    tidy(body);
+    simplify(body);
+    flow::remove_unreachable(body);
+    sweep(body);
+    tidy(body);
+    handles::uncover(body);
+}
+
+fn thread_all(body: &mut Body) {
+    for _ in 0..THREADING_ROUNDS {
+        if !thread::thread(body) {
+            break;
+        }
+        clean(body);
+    }
+}

@@ -1,0 +1,43 @@
+//! Moves the test of a loop from its top to its bottom, so that a trip takes one branch, not two.
+
+use super::duplicate::{Duplicator, is_copyable};
+use super::edit::redirect;
+use super::loops::{Loops, has_cycle};
+use crate::bytecode::{Body, Exit};
+use loomvm_spec::ids::Block;
+
+/// The most ops that a test may have, since it is copied.
+const MAX_TEST_OPS: usize = 24;
+
+/// Gives each loop that tests first a copy of that test at its entry. True if any changed.
+pub fn rotate(body: &mut Body) -> bool {
+    if !has_cycle(body) {
+        return false;
+    }
+    let loops = Loops::with_preheaders(body);
+    let tests_first = |&id: &usize| {
+        let (header, latches) = (loops.all[id].header, &loops.all[id].latches);
+        let exits = |block: Block| {
+            body.blocks[block].terminator.exit == Exit::Branch
+                && loops.cfg.successors(block).iter().any(|&target| !loops.contains(id, target))
+        };
+        exits(header)
+            && !latches.iter().all(|&latch| exits(latch))
+            && !latches.contains(&header)
+            && body.blocks[header].insts.len() <= MAX_TEST_OPS
+            && is_copyable(body, header)
+    };
+    let rotated: Vec<usize> = (0..loops.all.len()).filter(tests_first).collect();
+    if rotated.is_empty() {
+        super::tidy(body);
+        return false;
+    }
+    let mut duplicator = Duplicator::default();
+    for id in rotated {
+        let header = loops.all[id].header;
+        let guard = duplicator.copy(body, &[header]).blocks[&header];
+        redirect(body, loops.preheader(id), header, guard);
+    }
+    duplicator.finish(body);
+    true
+}
