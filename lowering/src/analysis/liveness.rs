@@ -23,6 +23,21 @@ impl Liveness {
 
     /// Liveness where only terminators and the ops that `counts` use their operands.
     pub fn counting(body: &Body, cfg: &Cfg, numbering: Numbering, counts: impl Fn(&Inst) -> bool) -> Self {
+        let uses = |block: Block| {
+            let data = &body.blocks[block];
+            let operands = data.insts.iter().filter(|inst| counts(inst)).flat_map(|inst| &inst.args).copied();
+            operands.chain(data.terminator.uses())
+        };
+        Self::of_blocks(cfg, numbering, uses, |block| body.blocks[block].definitions())
+    }
+
+    /// Liveness of any code in SSA form, given what each block uses and defines.
+    pub fn of_blocks<U: Iterator<Item = Value>, D: Iterator<Item = Value>>(
+        cfg: &Cfg,
+        numbering: Numbering,
+        uses: impl Fn(Block) -> U,
+        definitions: impl Fn(Block) -> D,
+    ) -> Self {
         let mut sets = Sets::new(numbering.values().len());
         let mut numbers = Vec::new();
         let mut set_of = |sets: &mut Sets, values: &mut dyn Iterator<Item = Value>| {
@@ -33,10 +48,8 @@ impl Liveness {
         };
         let (mut live_in, mut defined) = (SecondaryMap::new(), SecondaryMap::new());
         for &block in cfg.order() {
-            let data = &body.blocks[block];
-            let operands = data.insts.iter().filter(|inst| counts(inst)).flat_map(|inst| &inst.args).copied();
-            let used = set_of(&mut sets, &mut operands.chain(data.terminator.uses()));
-            defined[block] = set_of(&mut sets, &mut data.definitions());
+            let used = set_of(&mut sets, &mut uses(block));
+            defined[block] = set_of(&mut sets, &mut definitions(block));
             live_in[block] = sets.difference(used, defined[block]);
         }
         let mut liveness = Self { numbering, sets, live_in };
