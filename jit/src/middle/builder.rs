@@ -1,0 +1,94 @@
+//! Writes new ops into a body.
+
+use loomvm_lowering::bytecode::{Body, Inst};
+use loomvm_lowering::opt::Defs;
+use loomvm_lowering::opt::edit::Aliases;
+use loomvm_spec::ids::{Block, Loc, Value};
+use loomvm_spec::scalar::Form;
+use loomvm_spec::{Op, Scalar, ScalarOp, Ty};
+
+/// Appends to one block. It simplifies nothing: the shared passes do that afterwards.
+pub struct Builder<'a> {
+    pub body: &'a mut Body,
+    pub block: Block,
+    pub loc: Loc,
+}
+
+impl<'a> Builder<'a> {
+    /// Appends to `block`, at the location of its terminator.
+    pub fn at_end(body: &'a mut Body, block: Block) -> Self {
+        Self { loc: body.blocks[block].terminator.loc, body, block }
+    }
+
+    pub fn push(&mut self, inst: Inst) {
+        self.body.blocks[self.block].insts.push(inst);
+    }
+
+    pub fn effect(&mut self, op: Op, args: &[Value]) {
+        self.push(Inst::new(op, args, &[], self.loc));
+    }
+
+    pub fn value(&mut self, op: Op, args: &[Value], ty: Ty) -> Value {
+        let result = self.body.new_value(ty);
+        self.push(Inst::new(op, args, &[result], self.loc));
+        result
+    }
+
+    pub fn constant(&mut self, ty: Scalar, bits: i64) -> Value {
+        self.value(Op::Const(ty.canonical(bits as u64)), &[], ty.into())
+    }
+
+    pub fn scalar_of(&self, value: Value) -> Scalar {
+        self.body.types[value].scalar().expect("the value is a number")
+    }
+
+    /// A binary op or a comparison.
+    pub fn binary(&mut self, op: ScalarOp, a: Value, b: Value) -> Value {
+        self.value(Op::Scalar(op), &[a, b], if op.form() == Form::Compare { Ty::I1 } else { self.body.types[a] })
+    }
+
+    /// The same, with a constant on the right.
+    pub fn with(&mut self, op: ScalarOp, a: Value, constant: i64) -> Value {
+        let b = self.constant(self.scalar_of(a), constant);
+        self.binary(op, a, b)
+    }
+
+    /// A conversion, or `a` itself if it has the type already.
+    pub fn convert(&mut self, op: ScalarOp, a: Value, to: Scalar) -> Value {
+        if self.scalar_of(a) == to { a } else { self.value(Op::Scalar(op), &[a], to.into()) }
+    }
+}
+
+/// What becomes of an op.
+pub enum Rewritten {
+    /// It stays, after whatever was written.
+    Kept,
+    /// What was written does its job, and defines its results.
+    Replaced,
+    /// This value is its result.
+    Value(Value),
+}
+
+impl From<Option<Value>> for Rewritten {
+    fn from(value: Option<Value>) -> Self {
+        value.map_or(Self::Kept, Self::Value)
+    }
+}
+
+/// Offers every op to `rule`, with the definitions as they were before.
+pub fn rewrite(body: &mut Body, mut rule: impl FnMut(&mut Builder<'_>, &Defs, &Inst) -> Rewritten) {
+    let (defs, mut aliases) = (Defs::new(body), Aliases::default());
+    for block in body.blocks.keys() {
+        let insts = std::mem::take(&mut body.blocks[block].insts);
+        body.blocks[block].insts.reserve(insts.len());
+        for inst in insts {
+            let mut builder = Builder { body, block, loc: inst.loc };
+            match rule(&mut builder, &defs, &inst) {
+                Rewritten::Kept => builder.push(inst),
+                Rewritten::Replaced => {}
+                Rewritten::Value(value) => aliases.set(inst.results[0], value),
+            }
+        }
+    }
+    aliases.apply(body);
+}

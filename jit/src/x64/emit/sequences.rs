@@ -1,0 +1,188 @@
+//! The instructions that expand to several, some with a path that rarely runs.
+
+use super::{Emitter, SAFEPOINT_WORD, STUB_WORDS};
+use crate::x64::encode::{self, Location};
+use crate::x64::inst::{Address, Callee, Inst};
+use crate::x64::opcodes::*;
+use crate::x64::registers::*;
+use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, dynasm};
+use loomvm_spec::frame::SLOT_BYTES;
+use loomvm_spec::types::PROTECTED_BIT;
+use loomvm_spec::{Scalar, Trap, Ty};
+
+const _: () = assert!(std::mem::offset_of!(loomvm_abi::Object, count) == 0 && PROTECTED_BIT == 1);
+
+/// A constant, or else where the value is.
+type Source = Result<i32, Location>;
+
+impl<'a> Emitter<'a> {
+    pub(super) fn skip_if(&mut self, condition: Condition, code: impl FnOnce(&mut Self)) {
+        let after = self.ops.new_dynamic_label();
+        self.jump(condition, after);
+        code(self);
+        self.bind(after);
+    }
+
+    /// If the condition holds, runs `rare` out of line, which jumps back to the label returned.
+    fn detour(
+        &mut self,
+        condition: Condition,
+        inst: &Inst,
+        rare: impl FnOnce(&mut Self, DynamicLabel) + 'a,
+    ) -> DynamicLabel {
+        let back = self.ops.new_dynamic_label();
+        let label = self.defer(inst.loc, move |emitter| rare(emitter, back));
+        self.jump(condition, label);
+        back
+    }
+
+    fn arithmetic(&mut self, alu: Alu, register: u8, source: Source) {
+        match source {
+            Ok(constant) => self.with_constant(alu, Location::Register(register), constant),
+            Err(location) => self.op(alu.into_reg().wide(true), register, location),
+        }
+    }
+
+    pub(super) fn extreme(&mut self, inst: &Inst, ty: Scalar, is_max: bool, ignores_nan: bool, a: u8, b: u8) {
+        let (first, other) = (Location::Register(a), Location::Register(b));
+        let compare = UCOMIS.packed(ty);
+        self.op(compare, a, other);
+        let back = self.detour(Condition::EQUAL, inst, move |emitter, back| {
+            emitter.skip_if(Condition::PARITY, |emitter| {
+                // Equal numbers differ at most in the sign of zero.
+                emitter.op(if is_max { ANDPS } else { ORPS }, a, other);
+                emitter.jump(None, back);
+            });
+            if ignores_nan {
+                emitter.op(compare, a, first);
+                emitter.jump(Condition::PARITY.negated(), back);
+                emitter.op(MOVAPS, a, other);
+                emitter.op(compare, a, first);
+                emitter.jump(Condition::PARITY.negated(), back);
+            }
+            emitter.op(ADD_FLOAT.single(ty), a, other);
+            emitter.jump(None, back);
+        });
+        self.op(if is_max { MAX_FLOAT } else { MIN_FLOAT }.single(ty), a, other);
+        self.bind(back);
+    }
+
+    pub(super) fn divide(&mut self, inst: &'a Inst, ty: Scalar, is_signed: bool, is_remainder: bool, divisor: u8) {
+        let rm = Location::Register(divisor);
+        self.op(TEST.at(ty), divisor, rm);
+        self.fail_if(Condition::EQUAL, inst, Some(Trap::Arithmetic));
+        if !is_signed {
+            encode::constant(&mut self.ops, RDX, 0);
+            return self.unary(DIV.at(ty), rm, 0);
+        }
+        self.unary(Alu::Cmp.constant(-1).at(ty), rm, -1);
+        let back = self.detour(Condition::EQUAL, inst, move |emitter, back| {
+            if is_remainder {
+                encode::constant(&mut emitter.ops, RDX, 0);
+            } else {
+                emitter.unary(NEG.at(ty), Location::Register(RAX), 0);
+                emitter.fail_if(Condition::OVERFLOW, inst, Some(Trap::Arithmetic));
+            }
+            emitter.jump(None, back);
+        });
+        match ty {
+            Scalar::I64 => dynasm!(self.ops; .arch x64; cqo),
+            _ => dynasm!(self.ops; .arch x64; cdq),
+        }
+        self.unary(IDIV.at(ty), rm, 0);
+        self.bind(back);
+    }
+
+    pub(super) fn check_index(&mut self, inst: &'a Inst, index: u8, ignored_bits: u8, count: Source) {
+        self.arithmetic(Alu::Cmp, index, count);
+        let back = self.detour(Condition::ABOVE_OR_EQUAL, inst, move |emitter, back| {
+            if ignored_bits != 0 {
+                let bits = ignored_bits as i8;
+                dynasm!(emitter.ops; .arch x64; push Rq(index); shl Rq(index), bits; shr Rq(index), bits);
+                emitter.arithmetic(Alu::Cmp, index, count);
+                dynasm!(emitter.ops; .arch x64; pop Rq(index); jb =>back);
+            }
+            emitter.fail(inst, Some(Trap::OutOfBounds));
+        });
+        self.bind(back);
+    }
+
+    pub(super) fn spend(&mut self, inst: &'a Inst, amount: Source) {
+        self.arithmetic(Alu::Sub, REDUCTIONS, amount);
+        let back = self.detour(Condition::LESS, inst, move |emitter, back| {
+            emitter.call_word(SAFEPOINT_WORD);
+            emitter.site(inst);
+            emitter.jump(None, back);
+        });
+        self.bind(back);
+    }
+
+    /// Runs `code` if the word in `handle` holds a reference, giving it the offset of the count.
+    fn if_counted(&mut self, ty: Ty, handle: u8, code: impl FnOnce(&mut Self, i8)) {
+        let rm = Location::Register(handle);
+        match ty {
+            Ty::Ref(_) => self.op(TEST.wide(true), handle, rm),
+            Ty::Ptr(_) => self.unary(TEST_CONSTANT.exactly(Scalar::I8), rm, PROTECTED_BIT as i32),
+            _ => return code(self, 0),
+        }
+        self.skip_if(Condition::EQUAL, |emitter| code(emitter, -i8::from(ty.is_pointer())));
+    }
+
+    pub(super) fn retain(&mut self, ty: Ty, handle: u8) {
+        self.if_counted(
+            ty,
+            handle,
+            |emitter, count| dynasm!(emitter.ops; .arch x64; lock inc QWORD [BYTE Rq(handle) + count]),
+        );
+    }
+
+    pub(super) fn protect(&mut self, pointer: u8) {
+        dynasm!(self.ops; .arch x64
+            ; test Rq(pointer), Rq(pointer)
+            ; jz BYTE >done
+            ; bts Rq(pointer), 0
+            ; jc BYTE >done
+            ; lock inc QWORD [BYTE Rq(pointer) - 1]
+            ; done:
+        );
+    }
+
+    /// See [`loomvm_abi::Object::release`].
+    pub(super) fn release(&mut self, inst: &'a Inst, ty: Ty, finalize: u32) {
+        self.if_counted(ty, RSI, |emitter, count| {
+            if count != 0 {
+                emitter.with_constant(Alu::Add, Location::Register(RSI), count.into());
+            }
+            let done = emitter.ops.new_dynamic_label();
+            dynasm!(emitter.ops; .arch x64; cmp QWORD [rsi], 1; je BYTE >last; lock dec QWORD [rsi]; jnz =>done; last:);
+            emitter.call_c(inst, finalize, 0, RAX);
+            emitter.bind(done);
+        });
+    }
+
+    pub(super) fn call(&mut self, inst: &Inst, callee: Callee) {
+        let frame_bytes = (self.image.frame_slots as usize * SLOT_BYTES) as i32;
+        self.with_constant(Alu::Add, Location::Register(FRAME), frame_bytes);
+        match callee {
+            Callee::Itself => dynasm!(self.ops; .arch x64; call =>self.entry),
+            Callee::Direct(word) => self.call_word(STUB_WORDS + word as usize),
+            Callee::Cell(cell) => dynasm!(self.ops; .arch x64; mov rax, QWORD cell as i64; call QWORD [rax]),
+        }
+        self.site(inst);
+        self.with_constant(Alu::Sub, Location::Register(FRAME), frame_bytes);
+    }
+
+    pub(super) fn call_c(&mut self, inst: &'a Inst, function: u32, stack_words: u32, status: u8) {
+        self.op(LOAD.wide(true), RDI, Location::at(RSP, CONTEXT_AT));
+        let pushed = stack_words.next_multiple_of(2);
+        for slot in (0..pushed).rev() {
+            self.unary(PUSH, self.address(Address::Outgoing(slot.min(stack_words - 1))), 0);
+        }
+        self.call_word(STUB_WORDS + function as usize);
+        if pushed != 0 {
+            self.with_constant(Alu::Add, Location::Register(RSP), pushed as i32 * 8);
+        }
+        self.op(TEST.wide(true), status, Location::Register(status));
+        self.fail_if(Condition::NOT_EQUAL, inst, None);
+    }
+}

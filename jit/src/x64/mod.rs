@@ -1,0 +1,70 @@
+//! Everything that knows x86-64.
+
+// `dynasm!` converts each register number that it is given.
+#![allow(clippy::useless_conversion)]
+
+mod emit;
+mod encode;
+mod inst;
+mod opcodes;
+mod registers;
+mod select;
+mod stubs;
+
+pub use stubs::Stubs;
+
+use crate::middle::Layout;
+use crate::{Code, Error, Jit, Unit};
+use loomvm_lowering::analysis::Roots;
+use loomvm_lowering::bytecode::Module;
+use loomvm_spec::frame::Runtime;
+use regalloc2::RegallocOptions;
+
+/// The instructions that generated code may use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cpu {
+    /// What every x86-64 processor has.
+    Baseline,
+    /// Also AVX2, FMA, BMI1, BMI2, LZCNT and POPCNT: the level `x86-64-v3`.
+    V3,
+}
+
+impl Cpu {
+    /// What this processor has.
+    pub fn detect() -> Self {
+        #[cfg(target_arch = "x86_64")]
+        {
+            use std::arch::is_x86_feature_detected as has;
+            if has!("avx2") && has!("fma") && has!("bmi1") && has!("bmi2") && has!("lzcnt") && has!("popcnt") {
+                return Self::V3;
+            }
+        }
+        Self::Baseline
+    }
+}
+
+pub fn compile(
+    jit: &Jit,
+    module: &Module,
+    unit: &Unit<'_>,
+    layout: &Layout,
+    runtime: &dyn Runtime,
+) -> Result<Code, Error> {
+    let roots = Roots::new(&unit.body, &layout.loops.cfg);
+    let function = select::select(jit, module, unit, layout, &roots, runtime)?;
+    let options = RegallocOptions { validate_ssa: cfg!(debug_assertions), ..Default::default() };
+    let allocation = regalloc2::run(&function, &registers::allocatable(), &options)?;
+    let image = emit::emit(jit, &function, &allocation, std::ptr::from_ref(unit.cell) as usize)?;
+    let start = jit.memory.add(&image.bytes, |bytes, address| image.link(bytes, address))?;
+    let root_slots: hashbrown::HashMap<_, _> =
+        roots.numbering.values().iter().copied().zip(function.first_root..).collect();
+    Ok(Code {
+        entry: start + image.instructions.start,
+        range: start..start + image.bytes.len(),
+        instructions: start + image.instructions.start..start + image.instructions.end,
+        extent_slots: image.frame_slots + function.outgoing_slots,
+        sites: roots
+            .into_site_table(unit.function, &unit.body, image.frame_slots, image.sites, |root| root_slots[&root]),
+        lines: image.lines,
+    })
+}

@@ -1,0 +1,138 @@
+//! Addresses, loads and stores.
+
+use super::forms::Source;
+use super::upper::Upper;
+use super::{Selector, class};
+use crate::x64::inst::{Address, Kind};
+use crate::x64::opcodes::*;
+use crate::x64::registers::GLOBALS_AT;
+use loomvm_abi::Buffer;
+use loomvm_spec::ScalarOp::*;
+use loomvm_spec::frame::SLOT_BYTES;
+use loomvm_spec::ids::{GlobalId, Value};
+use loomvm_spec::{Op, Scalar};
+use regalloc2::{Operand, RegClass, VReg};
+use std::mem::offset_of;
+
+impl Selector<'_> {
+    /// `value` as a shifted index, if an address can do the shift.
+    pub fn scaled(&self, value: Value) -> Option<(Value, u8)> {
+        let (index, shift) = self.defs.with_constant(value, Shl)?;
+        (1..=3).contains(&shift).then_some((index, shift as u8))
+    }
+
+    /// `value` as another plus a displacement.
+    pub fn displaced(&self, value: Value) -> Option<(Value, i32)> {
+        let (rest, constant) = self.defs.with_constant(value, Add)?;
+        Some((rest, constant.try_into().ok()?))
+    }
+
+    fn address(&mut self, base: Value, offset: Value) -> Address<VReg> {
+        let base = self.reg(base);
+        if let Some(displacement) = self.immediate(offset) {
+            return Address::at(base, displacement);
+        }
+        // A sum that is needed anyway is used whole, so that its operand may end there.
+        let sum =
+            self.displaced(offset).filter(|&(rest, _)| !self.needed.contains(offset) || self.scaled(rest).is_some());
+        let (offset, displacement) = sum.unwrap_or((offset, 0));
+        let (index, shift) = self.scaled(offset).unwrap_or((offset, 0));
+        Address::Sum { base: Some(base), index: Some((self.reg(index), shift)), displacement }
+    }
+
+    /// Whether `value` is a load that its one user may do itself.
+    pub fn is_fusable(&self, value: Value) -> bool {
+        self.uses[value] == 1 && self.stretches[value] == self.stretch
+    }
+
+    /// Where an instruction that reads no more than the width of `value` finds it.
+    pub fn source(&mut self, value: Value) -> Source {
+        if let Some(load) = self.defs.get(value).filter(|_| self.is_fusable(value)) {
+            return self.address(load.args[1], load.args[2]).into();
+        }
+        match self.constant(value) {
+            Some(bits) => Address::Pool(self.pooled(bits as u64)).into(),
+            None => Source::Any(self.reg(value)),
+        }
+    }
+
+    /// Loads a whole slot.
+    pub fn load_word(&mut self, result: Value, address: Address<VReg>) {
+        match class(self.body.types[result]) {
+            RegClass::Int => self.define(LOAD.wide(true), self.result(result), address),
+            _ => self.load(result, address),
+        }
+    }
+
+    fn load(&mut self, result: Value, address: Address<VReg>) {
+        let ty = self.scalar_of(result);
+        let opcode = match class(ty.into()) {
+            RegClass::Int => extend(ty, self.upper[result] == Upper::SIGN),
+            _ => self.sse(LOAD_FLOAT.single(ty)),
+        };
+        self.define(opcode, self.result(result), address);
+    }
+
+    /// Stores the low bytes of `value`, as many as `ty` has.
+    pub fn store(&mut self, address: Address<VReg>, value: Value, ty: Scalar) {
+        if let Some(constant) = self.immediate(value) {
+            return self.consume_constant(STORE_CONSTANT.exactly(ty), address, constant);
+        }
+        let register = self.reg(value);
+        self.store_register(address, register, ty);
+    }
+
+    fn store_register(&mut self, address: Address<VReg>, register: VReg, ty: Scalar) {
+        let opcode =
+            if register.class() == RegClass::Int { STORE.exactly(ty) } else { self.sse(STORE_FLOAT.single(ty)) };
+        self.consume(opcode, register, address);
+    }
+
+    /// Stores a whole slot.
+    pub fn store_word(&mut self, address: Address<VReg>, register: VReg) {
+        self.store_register(address, register, Scalar::I64);
+    }
+
+    pub fn load_element(&mut self, result: Value, base: Value, offset: Value) {
+        let address = self.address(base, offset);
+        self.load(result, address);
+    }
+
+    pub fn store_element(&mut self, base: Value, offset: Value, value: Value) {
+        let address = self.address(base, offset);
+        self.store(address, value, self.scalar_of(value));
+    }
+
+    fn global(&mut self, global: GlobalId) -> Address<VReg> {
+        let globals = self.defined(LOAD.wide(true), RegClass::Int, Address::Machine(GLOBALS_AT));
+        Address::at(globals, (global.as_u32() as usize * SLOT_BYTES) as i32)
+    }
+
+    pub fn load_global(&mut self, result: Value, global: GlobalId) {
+        let address = self.global(global);
+        self.load_word(result, address);
+    }
+
+    pub fn store_global(&mut self, value: Value, global: GlobalId) {
+        let (register, address) = (self.canonical(value), self.global(global));
+        self.store_word(address, register);
+    }
+
+    /// Reads the field of a buffer that `op` names.
+    pub fn buffer_field(&mut self, result: Value, op: Op, buffer: Value) {
+        let offset = match op {
+            Op::Length => offset_of!(Buffer, readable),
+            Op::WritableLength => offset_of!(Buffer, writable),
+            _ => offset_of!(Buffer, data),
+        };
+        let address = Address::at(self.reg(buffer), offset as i32);
+        self.load_word(result, address);
+    }
+
+    pub fn check_index(&mut self, index: Value, count: Value, ignored_bits: u8) {
+        let (index, constant) = (self.reg(index), self.immediate(count));
+        let count = constant.is_none().then(|| Operand::any_use(self.reg(count)));
+        let operands = [Operand::reg_use(index)].into_iter().chain(count);
+        self.push(Kind::CheckIndex { ignored_bits, count: constant }, operands);
+    }
+}
