@@ -1,1 +1,92 @@
-fn main(){}
+//! Races loomvm against its peers on the kernels in `kernels/`, and checks that all agree.
+
+mod engines;
+mod kernels;
+mod report;
+mod wasm;
+
+use anyhow::{Context, Result, bail};
+use clap::{Args, Parser, Subcommand};
+use engines::{Engine, Workshop};
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Instant;
+
+#[derive(Parser)]
+#[command(about, args_conflicts_with_subcommands = true)]
+struct Cli {
+    #[command(subcommand)]
+    task: Option<Task>,
+    #[command(flatten)]
+    race: Race,
+}
+
+#[derive(Subcommand)]
+enum Task {
+    /// Runs one kernel in a WebAssembly engine, as the race does
+    #[command(hide = true)]
+    Wasm { engine: Engine, module: PathBuf, argument: i32 },
+}
+
+#[derive(Args)]
+struct Race {
+    /// Only these kernels
+    #[arg(short, long, value_delimiter = ',')]
+    kernels: Vec<String>,
+    /// Only these engines; the first is the one that times are divided by
+    #[arg(short, long, value_delimiter = ',')]
+    engines: Vec<Engine>,
+    /// How often to run each; the least time counts
+    #[arg(short, long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    runs: u32,
+    /// The loomvm binary, rather than a release build of this checkout
+    #[arg(long)]
+    loomvm: Option<PathBuf>,
+}
+
+fn main() -> Result<()> {
+    let cli = Cli::parse();
+    match cli.task {
+        Some(Task::Wasm { engine, module, argument }) => println!("{}", wasm::run(engine, &module, argument)?),
+        None => race(cli.race)?,
+    }
+    Ok(())
+}
+
+fn race(options: Race) -> Result<()> {
+    let kernels = kernels::find(&options.kernels)?;
+    let engines = if options.engines.is_empty() { Engine::DEFAULT.to_vec() } else { options.engines };
+    let workshop = Workshop::new(options.loomvm, &engines)?;
+    let mut table = report::Table::start(&engines);
+    for kernel in &kernels {
+        let mut commands: Vec<Command> =
+            engines.iter().map(|&engine| workshop.prepare(engine, kernel)).collect::<Result<_>>()?;
+        let mut least = vec![f64::INFINITY; engines.len()];
+        let mut agreed = None;
+        // Engines take turns, so that a busy spell on the machine slows them alike.
+        for _ in 0..options.runs {
+            for (position, command) in commands.iter_mut().enumerate() {
+                let start = Instant::now();
+                let result = output(command)?;
+                least[position] = least[position].min(start.elapsed().as_secs_f64());
+                let expected = agreed.get_or_insert_with(|| result.clone());
+                if result != *expected {
+                    bail!("{}: {} gave {result}, but {} gave {expected}", kernel.name, engines[position], engines[0]);
+                }
+            }
+        }
+        table.row(kernel, least);
+    }
+    table.finish();
+    Ok(())
+}
+
+/// Runs a command to its end, and gives what it printed.
+fn output(command: &mut Command) -> Result<String> {
+    let program = command.get_program().display().to_string();
+    let output = command.output().with_context(|| format!("cannot start `{program}`; is it installed?"))?;
+    if !output.status.success() {
+        bail!("{command:?} ended with {}:\n{}", output.status, String::from_utf8_lossy(&output.stderr));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+}
