@@ -4,9 +4,13 @@
 
 pub mod analysis;
 pub mod bytecode;
+mod compile;
 pub mod lbc;
+mod lower;
 pub mod opt;
 pub mod ownership;
 pub mod prepare;
 pub mod print;
 pub mod verify;
+
+pub use compile::{Compiled, compile, compile_ir};

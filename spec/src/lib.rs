@@ -9,6 +9,7 @@ pub mod op;
 pub mod scalar;
 pub mod sets;
 pub mod sites;
+pub mod source_op;
 pub mod types;
 
 pub use op::{Effect, Op, Trap};

@@ -1,0 +1,27 @@
+//! One module for each command.
+
+mod build;
+mod check;
+mod fmt;
+
+use crate::failure::Outcome;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Compile and link files into one .lbc file
+    Build(build::Build),
+    /// Report the errors in files and folders, without running anything
+    Check(check::Check),
+    /// Put source files in the canonical layout
+    Fmt(fmt::Fmt),
+}
+
+impl Command {
+    pub fn run(self) -> Outcome {
+        match self {
+            Self::Build(command) => command.run(),
+            Self::Check(command) => command.run(),
+            Self::Fmt(command) => command.run(),
+        }
+    }
+}

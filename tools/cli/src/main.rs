@@ -1,0 +1,5 @@
+//! The `loomvm` binary.
+
+fn main() -> std::process::ExitCode {
+    loomvm_cli::main()
+}
