@@ -2,16 +2,20 @@
 
 #![forbid(unsafe_code)]
 
+mod builder;
 mod format;
 pub mod ir;
 pub mod limits;
 mod parse;
+mod print;
 mod render;
 mod source;
 mod verify;
 
+pub use builder::FunctionBuilder;
 pub use format::format;
 pub use parse::parse;
-pub use render::render;
+pub use print::print;
+pub use render::{render, render_unquoted};
 pub use source::{Position, Source};
 pub use verify::verify;

@@ -1,6 +1,6 @@
 //! Diagnostics as people read them.
 
-use crate::Source;
+use crate::{Position, Source};
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use loomvm_spec::diagnostic::{Diagnostic, Label, Severity};
 use std::ops::Range;
@@ -11,17 +11,11 @@ const QUOTED_BYTES: usize = 4096;
 
 /// A diagnostic with its file, line, column and source lines, and a final newline.
 pub fn render(diagnostic: &Diagnostic, source: &Source, color: bool) -> String {
-    let level = match diagnostic.severity {
-        Severity::Error => Level::ERROR,
-        Severity::Warning => Level::WARNING,
-        Severity::Remark => Level::INFO.with_name("remark"),
-    };
-    let mut group = Group::with_title(level.primary_title(&diagnostic.message).id(diagnostic.code.as_str()));
+    let mut group = title(diagnostic);
     for (index, cluster) in clusters(diagnostic, source).into_iter().enumerate() {
         let position = source.position(cluster.labels[0].span.start);
         if cluster.bytes.len() > QUOTED_BYTES || source.text().is_empty() {
-            let origin = Origin::path(source.name()).line(position.line as usize);
-            group = group.element(origin.char_column(position.column as usize));
+            group = group.element(origin(source.name(), position));
             let texts = cluster.labels.iter().map(|label| &label.text).filter(|text| !text.is_empty());
             group = group.elements(texts.map(|text| Level::NOTE.message(text)));
             continue;
@@ -37,6 +31,28 @@ pub fn render(diagnostic: &Diagnostic, source: &Source, color: bool) -> String {
         let snippet = Snippet::source(&source.text()[cluster.bytes.clone()]).path(source.name());
         group = group.element(snippet.line_start(first_line).annotations(annotations));
     }
+    finish(group, diagnostic, color)
+}
+
+/// The same for a place whose text is not at hand, as in a `.lbc` file. The diagnostic's spans are not used.
+pub fn render_unquoted(diagnostic: &Diagnostic, file: &str, position: Position, color: bool) -> String {
+    finish(title(diagnostic).element(origin(file, position)), diagnostic, color)
+}
+
+fn title(diagnostic: &Diagnostic) -> Group<'_> {
+    let level = match diagnostic.severity {
+        Severity::Error => Level::ERROR,
+        Severity::Warning => Level::WARNING,
+        Severity::Remark => Level::INFO.with_name("remark"),
+    };
+    Group::with_title(level.primary_title(&diagnostic.message).id(diagnostic.code.as_str()))
+}
+
+fn origin(file: &str, position: Position) -> Origin<'_> {
+    Origin::path(file).line(position.line as usize).char_column(position.column as usize)
+}
+
+fn finish<'a>(group: Group<'a>, diagnostic: &'a Diagnostic, color: bool) -> String {
     let group = group.elements(diagnostic.help.iter().map(|help| Level::HELP.message(help)));
     let renderer = if color { Renderer::styled() } else { Renderer::plain() };
     renderer.term_width(200).render(&[group]) + "\n"

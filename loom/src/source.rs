@@ -95,6 +95,13 @@ impl Source {
         start..start + self.text[start..next].trim_end_matches(['\n', '\r']).len()
     }
 
+    /// From `position` to the end of its line.
+    pub fn rest_of_line(&self, position: Position) -> Span {
+        let line = self.line_range(position.line);
+        let skipped = self.text[line.clone()].char_indices().nth(position.column.saturating_sub(1) as usize);
+        Span { start: skipped.map_or(line.end, |(offset, _)| line.start + offset) as u32, end: line.end as u32 }
+    }
+
     /// Why the text cannot be read at all.
     pub(crate) fn fault(&self) -> Option<&Diagnostic> {
         self.fault.as_ref()

@@ -6,6 +6,7 @@ pub mod analysis;
 pub mod bytecode;
 mod compile;
 pub mod lbc;
+pub mod link;
 mod lower;
 pub mod opt;
 pub mod ownership;

@@ -125,6 +125,18 @@ pub enum Extent {
     Dynamic(Value),
 }
 
+impl Extent {
+    /// The literal that it is.
+    pub fn fixed(self) -> Option<i64> {
+        if let Self::Fixed(literal) = self { Some(literal) } else { None }
+    }
+
+    /// The value that it is.
+    pub fn value(self) -> Option<Value> {
+        if let Self::Dynamic(value) = self { Some(value) } else { None }
+    }
+}
+
 /// Where the elements of a view are.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Layout {
@@ -150,10 +162,7 @@ pub struct Shape {
 impl Shape {
     /// The values that it names, each with the type that it must have.
     pub fn values(&self) -> impl Iterator<Item = (Value, Type)> {
-        let dims = self.dims.iter().filter_map(|dim| match *dim {
-            Extent::Dynamic(value) => Some((value, Type::INDEX)),
-            Extent::Fixed(_) => None,
-        });
+        let dims = self.dims.iter().filter_map(|dim| Some((dim.value()?, Type::INDEX)));
         dims.chain(if let Layout::Dynamic(value) = self.layout { Some((value, Type::Layout)) } else { None })
     }
 
@@ -184,6 +193,5 @@ impl Shape {
 }
 
 fn product(dims: &[Extent]) -> Option<i64> {
-    dims.iter()
-        .try_fold(1i64, |product, dim| if let Extent::Fixed(size) = dim { product.checked_mul(*size) } else { None })
+    dims.iter().try_fold(1i64, |product, dim| product.checked_mul(dim.fixed()?))
 }

@@ -113,11 +113,19 @@ impl<'s> Parser<'s> {
             );
             fail(Code::Count, parser.since(start), message)
         };
-        let keys = self.list(["{", "}"], |parser| {
-            let key = parser.integer()?;
-            parser.expect("=")?;
-            row(parser, op).map(|()| key)
-        })?;
+        self.expect("{")?;
+        let mut keys = Vec::new();
+        while !self.at("}") {
+            if !keys.is_empty() {
+                self.expect(",")?;
+            }
+            self.gap = Gap::Line(self.indent + 1);
+            keys.push(self.integer()?);
+            self.expect("=")?;
+            row(self, op)?;
+        }
+        self.gap = Gap::Line(self.indent);
+        self.take();
         op.attrs.push(Attr::Keys(keys.into()));
         self.expect("default")?;
         row(self, op)

@@ -44,7 +44,7 @@ impl Parser<'_> {
     fn skip_item(&mut self, start: u32) {
         let span = self.since(start);
         let starts_other = |parser: &Self| {
-            let named = parser.token.kind == Kind::Attribute || parser.token.text.contains(".def");
+            let named = parser.token.kind == Kind::Attribute || parser.token.is_dotted_word();
             parser.at_item() || (named && parser.token.starts_line && parser.braces == 0)
         };
         let mut parentheses = 0usize;

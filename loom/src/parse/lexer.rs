@@ -41,6 +41,11 @@ impl<'s> Token<'s> {
         Span { start: self.start, end: self.end() }
     }
 
+    /// Whether it looks like the name of an op or a definition, known or not.
+    pub fn is_dotted_word(self) -> bool {
+        self.kind == Kind::Word && self.text.contains('.')
+    }
+
     /// The text after the sigil.
     pub fn name(self) -> &'s str {
         &self.text[1..]
@@ -74,6 +79,12 @@ pub fn token_at(text: &str, from: u32) -> Token<'_> {
     }
     let (kind, end) = bytes.token(start);
     Token { kind, text: &text[start..end], start: start as u32, starts_line }
+}
+
+/// Whether `name` may follow a sigil.
+pub fn is_name(name: &str) -> bool {
+    let bytes = Bytes(name.as_bytes());
+    IN_WORD[bytes.at(0) as usize] && bytes.word(0) == name.len()
 }
 
 #[derive(Clone, Copy)]

@@ -11,6 +11,7 @@ mod tokens;
 mod types;
 mod unknown;
 
+pub(crate) use lexer::is_name;
 pub(crate) use tokens::{Gap, Placed};
 
 use crate::Source;

@@ -3,7 +3,7 @@
 use super::bindings::Siblings;
 use super::lexer::Kind;
 use super::{Gap, Parsed, Parser, fail, unknown};
-use crate::ir::{Attr, Extent, Family, Modifiers, Op, SourceOp, Type, ValueList};
+use crate::ir::{Attr, Family, Modifiers, Op, SourceOp, Type, ValueList};
 use crate::verify::plural;
 use loomvm_spec::Scalar;
 use loomvm_spec::diagnostic::{Code, Diagnostic, Span};
@@ -65,14 +65,9 @@ impl Parser<'_> {
                 self.set_results(op, &types)?;
             }
             Part::Indexes => {
-                let indexes = self.list(["[", "]"], |parser| match parser.extent()? {
-                    Extent::Fixed(index) => Ok(Some(index)),
-                    Extent::Dynamic(value) => {
-                        op.operands.push(value);
-                        Ok(None)
-                    }
-                })?;
-                op.attrs.push(Attr::Indexes(indexes.into()));
+                let indexes = self.list(["[", "]"], Self::extent)?;
+                op.operands.extend(indexes.iter().filter_map(|index| index.value()));
+                op.attrs.push(Attr::Indexes(indexes.iter().map(|index| index.fixed()).collect()));
             }
             Part::Symbol => op.attrs.push(Attr::Symbol(self.symbol()?)),
             Part::Successor => self.successor(op)?,

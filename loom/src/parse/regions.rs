@@ -165,7 +165,7 @@ impl Parser<'_> {
         // A list of operands may be long, and is tried from each of its lines.
         for _ in 0..64 {
             if token.kind != Kind::Value {
-                return token.text.contains('.') && SourceOp::from_name(token.text, self.function.is_low).is_some();
+                return token.is_dotted_word() && SourceOp::from_name(token.text, self.function.is_low).is_some();
             }
             let next = self.after(token);
             if next.text != "," {
@@ -179,8 +179,11 @@ impl Parser<'_> {
     /// Skips to the next line that starts an op or a block with `braces` open, or to the closing brace.
     fn skip_to_op(&mut self, braces: usize) {
         while !self.at_item() {
-            let resumes =
-                || !self.has_given_up() && self.token.starts_line && (self.token.kind == Kind::Label || self.at_op());
+            let resumes = || {
+                !self.has_given_up()
+                    && self.token.starts_line
+                    && (self.token.kind == Kind::Label || self.token.is_dotted_word() || self.at_op())
+            };
             if self.braces <= braces && (self.at("}") || resumes()) {
                 return;
             }

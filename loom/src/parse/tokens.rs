@@ -134,7 +134,10 @@ impl<'s> Parser<'s> {
                 "{" => closers.push("}"),
                 "<" => closers.push(">"),
                 text if closers.last() == Some(&text) => drop(closers.pop()),
-                text if closers.is_empty() || matches!(text, ")" | "]" | "}" | ">" | "") => {
+                text if closers.is_empty()
+                    || matches!(text, ")" | "]" | "}" | ">" | "")
+                    || !text.starts_with(|c: char| c.is_ascii_graphic()) =>
+                {
                     return Err(self.unexpected(&format!("`{}`", closers.last().unwrap_or(&"("))));
                 }
                 _ => {}

@@ -163,10 +163,7 @@ impl Parser<'_> {
                 "vectors are unsupported unless they have one literal dimension",
             );
         };
-        match u16::try_from(lanes) {
-            Ok(lanes @ 1..=limits::LANES) => Ok(Type::Vector(lanes, shape.element)),
-            _ => fail(Code::Limit, self.since(start), format!("a vector has 1 to {} lanes", limits::LANES)),
-        }
+        Ok(Type::Vector(u16::try_from(lanes).unwrap_or(u16::MAX), shape.element))
     }
 
     /// `DIMx...xT«, LAYOUT»«, align(N)»`. The alignment is a promise, and no part of the type.

@@ -7,7 +7,7 @@ use crate::limits;
 use cranelift_entity::SecondaryMap;
 use loomvm_spec::diagnostic::{Code, Diagnostic, Span};
 use loomvm_spec::dominators::DominatorTree;
-use loomvm_spec::source_op::{Behavior, Class, Slot};
+use loomvm_spec::source_op::{Behavior, Class, Part, Piece, Slot};
 
 /// What a block is part of, which decides how it ends.
 #[derive(Clone, Copy)]
@@ -43,9 +43,12 @@ pub(super) fn verify<'a>(
     function: &'a Function,
     faults: &'a mut Vec<Fault>,
 ) {
-    let mut positions = SecondaryMap::new();
+    let mut positions = SecondaryMap::<Block, Option<u32>>::new();
     for (position, &block) in function.body.iter().enumerate() {
-        positions[block] = Some(position as u32);
+        if positions[block].replace(position as u32).is_some() {
+            return faults
+                .push(Some(Diagnostic::error(Code::Redefined, function.span, "a block is entered twice").into()));
+        }
     }
     let dominators = (function.body.len() > 1).then(|| {
         DominatorTree::new(function.body.len(), |position| {
@@ -137,6 +140,11 @@ impl Verifier<'_> {
                 format!("`{}` is unsupported outside checks", self.spell(ty))
             })?;
         }
+        if let Type::Vector(lanes, _) = ty {
+            require((1..=limits::LANES).contains(&lanes), Code::Limit, span, || {
+                format!("a vector has 1 to {} lanes", limits::LANES)
+            })?;
+        }
         let Some(shape) = ty.shape().map(|shape| self.module.shape(shape)) else { return Ok(()) };
         for (value, wanted) in shape.values() {
             self.usable(value, span)?;
@@ -182,6 +190,7 @@ impl Verifier<'_> {
     fn op(&self, op: &Op, place: Place, is_last: bool) -> Verified {
         self.placed(op, place, is_last)?;
         let row = op.kind.row();
+        self.has_parts_of_form(op)?;
         self.typed(op, &op.operands, row.operands, Code::OperandKind)?;
         let results: smallvec::SmallVec<[Value; 4]> = op.results.iter().collect();
         self.typed(op, &results, row.results, Code::ResultKind)?;
@@ -197,6 +206,28 @@ impl Verifier<'_> {
             Behavior::Calls | Behavior::Nests | Behavior::Terminates => self.control_op(op, place),
             _ => self.data_op(op),
         }
+    }
+
+    /// The parser cannot make an op that fails this, but a builder can.
+    fn has_parts_of_form(&self, op: &Op) -> Verified {
+        let pieces = op.kind.row().pieces();
+        let labels = pieces.iter().filter(|piece| matches!(piece.part, Part::Successor)).count();
+        let has_clause = |piece: &Piece| !matches!(piece.part, Part::Clause(name, _) if !piece.optional && op.clause(name).is_none());
+        let takes_values = !matches!(op.kind, SourceOp::If | SourceOp::Switch | SourceOp::Exit);
+        let fits = |region: Block| {
+            let first = self.function.blocks[region].params.iter().next().map(|param| self.ty(param));
+            if op.kind == SourceOp::For {
+                first == op.operands.first().map(|&low| self.ty(low))
+            } else {
+                takes_values || first.is_none()
+            }
+        };
+        let complete = (op.successors().count() == labels || op.kind == SourceOp::BrSwitch)
+            && pieces.iter().all(has_clause)
+            && op.regions().all(fits);
+        require(complete, Code::Count, op.span, || {
+            format!("the op does not have the form `{} {}`", op.kind.name(), op.kind.row().form)
+        })
     }
 
     fn placed(&self, op: &Op, place: Place, is_last: bool) -> Verified {

@@ -2,12 +2,15 @@
 
 use super::{Verified, alignment, reject, require};
 use crate::ir::{Definition, Function, FunctionKind, Global, Item, Literal, Modifiers, Module, Symbol, Type};
+use crate::parse::is_name;
 use hashbrown::HashMap;
 use loomvm_spec::Scalar;
 use loomvm_spec::diagnostic::{Code, Diagnostic, Span};
 use loomvm_spec::source_op::Class;
 
 pub(super) fn verify<'m>(module: &'m Module, item: &'m Item, exports: &mut HashMap<&'m str, &'m Item>) -> Verified {
+    let name = module.name(item.symbol);
+    require(is_name(name), Code::Syntax, item.span, || format!("{name:?} is not a valid symbol"))?;
     agrees_with_chosen(module, item)?;
     match &item.definition {
         Definition::Function(function) => {

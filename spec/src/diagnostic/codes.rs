@@ -83,6 +83,8 @@ codes! {
     Protected "DOMINANCE/021";
     /// A `.lbc` file is damaged, of another format version, or does not verify.
     InvalidBytecode "BACKEND/001";
+    /// No provider supplies an imported type or function as it is declared.
+    ImportMismatch "BACKEND/002";
     /// A declaration that is called has neither an import nor a linked body.
     MissingDefinition "BACKEND/059";
 }

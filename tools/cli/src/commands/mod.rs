@@ -2,6 +2,7 @@
 
 mod build;
 mod check;
+mod explain;
 mod fmt;
 
 use crate::failure::Outcome;
@@ -12,6 +13,8 @@ pub enum Command {
     Build(build::Build),
     /// Report the errors in files and folders, without running anything
     Check(check::Check),
+    /// Show the rule behind a diagnostic code, with a wrong and a right example
+    Explain(explain::Explain),
     /// Put source files in the canonical layout
     Fmt(fmt::Fmt),
 }
@@ -21,6 +24,7 @@ impl Command {
         match self {
             Self::Build(command) => command.run(),
             Self::Check(command) => command.run(),
+            Self::Explain(command) => command.run(),
             Self::Fmt(command) => command.run(),
         }
     }

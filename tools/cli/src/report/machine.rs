@@ -1,6 +1,6 @@
 //! Diagnostics for other programs: JSON lines, SARIF 2.1.0 and GitHub's workflow commands.
 
-use loomvm_loom::{Position, Source};
+use loomvm_loom::Position;
 use loomvm_spec::diagnostic::{Code, Diagnostic, Label, Severity};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
@@ -24,12 +24,11 @@ pub struct Finding {
 }
 
 impl Finding {
-    pub fn new(source: &Source, diagnostic: Diagnostic) -> Self {
-        let place =
-            |Label { span, text }| Place { start: source.position(span.start), end: source.position(span.end), text };
+    pub fn new(file: &str, diagnostic: Diagnostic, position: impl Fn(u32) -> Position) -> Self {
+        let place = |Label { span, text }| Place { start: position(span.start), end: position(span.end), text };
         let Diagnostic { severity, code, message, primary, notes, help } = diagnostic;
         let (primary, notes) = (place(primary), notes.into_iter().map(place).collect());
-        Self { severity, code, message, help, file: source.name().into(), primary, notes }
+        Self { severity, code, message, help, file: file.into(), primary, notes }
     }
 
     /// The formats differ only in their word for a remark.

@@ -4,8 +4,9 @@ mod machine;
 
 use crate::failure::{Failure, Outcome};
 use anstream::{AutoStream, ColorChoice};
-use loomvm_loom::{Source, render};
+use loomvm_loom::{Position, Source, render, render_unquoted};
 use loomvm_lowering::lbc::ReadError;
+use loomvm_lowering::link::LinkError;
 use loomvm_lowering::verify::VerifyError;
 use loomvm_spec::diagnostic::{Code, Diagnostic, Severity, Span};
 use machine::Finding;
@@ -81,16 +82,32 @@ impl Reporter {
         Failure::Reported
     }
 
+    /// Shows an error that has a line and a column, with its text if that is among `sources`.
+    pub fn link_error(&mut self, error: LinkError, sources: &[Source]) {
+        let LinkError { code, message, help, file, line, column } = error;
+        let position = Position { line, column };
+        let source = sources.iter().find(|source| source.name() == file);
+        let span = source.map(|source| source.rest_of_line(position)).unwrap_or_default();
+        let diagnostic = Diagnostic::error(code, span, message).help(help);
+        match source {
+            Some(source) => self.show(source, diagnostic),
+            None if self.format == Format::Human => tell(|color| render_unquoted(&diagnostic, &file, position, color)),
+            None => self.add(Finding::new(&file, diagnostic, |_| position)),
+        }
+    }
+
     fn show(&mut self, source: &Source, diagnostic: Diagnostic) {
         match self.format {
-            Format::Human => {
-                let color = AutoStream::choice(&io::stderr()) != ColorChoice::Never;
-                // If stderr is closed there is nobody left to tell, and the exit status still does.
-                let _ = io::stderr().write_all((render(&diagnostic, source, color) + "\n").as_bytes());
-            }
-            Format::Json => self.print(Finding::new(source, diagnostic).json()),
-            Format::Github => self.print(Finding::new(source, diagnostic).annotation()),
-            Format::Sarif => self.held.push(Finding::new(source, diagnostic)),
+            Format::Human => tell(|color| render(&diagnostic, source, color)),
+            _ => self.add(Finding::new(source.name(), diagnostic, |offset| source.position(offset))),
+        }
+    }
+
+    fn add(&mut self, finding: Finding) {
+        match self.format {
+            Format::Sarif => self.held.push(finding),
+            Format::Github => self.print(finding.annotation()),
+            _ => self.print(finding.json()),
         }
     }
 
@@ -109,4 +126,11 @@ impl Reporter {
             .filter(|error| error.kind() != io::ErrorKind::BrokenPipe)
             .map_or(Ok(()), |error| Err(error.into()))
     }
+}
+
+/// Writes to stderr what `render` gives, in colour on a terminal unless `NO_COLOR` is set.
+fn tell(render: impl FnOnce(bool) -> String) {
+    let text = render(AutoStream::choice(&io::stderr()) != ColorChoice::Never) + "\n";
+    // If stderr is closed there is nobody left to tell, and the exit status still does.
+    let _ = io::stderr().write_all(text.as_bytes());
 }
