@@ -73,14 +73,16 @@ pub fn loop_entry(original: &Body, head: Block) -> Option<LoopEntry> {
     Some(LoopEntry { body, args: head_params.iter().copied().chain(incoming).collect() })
 }
 
-/// Takes out the ops that define constants among `incoming`: the interpreter may keep those in no slot.
+/// Takes out the ops that define constants among `incoming`: the interpreter may keep those in no slot,
+/// and the compiler does better for knowing them.
 fn take_constants(body: &mut Body, incoming: &mut Vec<Value>) -> Vec<Inst> {
     let mut remaining: HashSet<Value> = incoming.iter().copied().collect();
     let mut constants = Vec::new();
+    let types = &body.types;
+    let is_constant =
+        |inst: &Inst| matches!(inst.op, Op::Const(_) | Op::Data(_) | Op::Null) && !types[inst.results[0]].is_linear();
     for data in body.blocks.values_mut() {
-        constants.extend(
-            data.insts.extract_if(.., |inst| matches!(inst.op, Op::Const(_)) && remaining.remove(&inst.results[0])),
-        );
+        constants.extend(data.insts.extract_if(.., |inst| is_constant(inst) && remaining.remove(&inst.results[0])));
     }
     incoming.retain(|value| remaining.contains(value));
     constants

@@ -1,6 +1,7 @@
 //! What passes between the VM and a provider during a call.
 
-use crate::{Buffer, Object, Str};
+use crate::{Buffer, Object, Provider, Str};
+use std::ffi::c_void;
 
 /// Zero for success. Anything else says that a failure was recorded through [`Call::fail`].
 pub type Status = u64;
@@ -35,7 +36,7 @@ pub struct Reply {
 ///
 /// A slot holds a scalar in its low bits, or the address of an object or a [`Buffer`]; a null handle
 /// is zero. `ref` arguments belong to the function even if it fails; `ptr` and `buffer` arguments
-/// are lent. Each handle or buffer result carries one reference. Result slots start as zero, and if
+/// are lent, and a buffer must not be kept past the call. Each handle or buffer result carries one reference. Result slots start as zero, and if
 /// the call fails the VM releases those that were already written.
 ///
 /// A function may also have a *direct entry* for compiled code, of the C type
@@ -53,4 +54,9 @@ pub struct Host {
     pub finalize: unsafe extern "C" fn(call: *mut Call, object: *mut Object) -> Status,
     /// Makes a zeroed, writable buffer during an export's `call`, or records a failure and gives null.
     pub new_buffer: unsafe extern "C" fn(call: *mut Call, length: usize) -> *mut Buffer,
+    /// During an export's `call`: the state that the provider's `load` left.
+    pub provider_state: unsafe extern "C" fn(call: *mut Call, provider: *const Provider) -> *mut c_void,
+    /// During an export's `call`: the place of the provider's state in the calling process. It starts
+    /// as null, and anything else that is left there goes to the provider's `end_process`.
+    pub process_state: unsafe extern "C" fn(call: *mut Call, provider: *const Provider) -> *mut *mut c_void,
 }

@@ -126,10 +126,13 @@ pub struct Provider {
     pub functions: *const FunctionDescriptor,
     /// How many functions there are.
     pub function_count: usize,
-    /// Runs when an engine registers the provider, after its tables were checked.
-    pub load: Option<unsafe extern "C" fn(call: *mut Call, host: *const Host) -> Status>,
+    /// Runs when an engine registers the provider, after its tables were checked. It may leave the
+    /// provider's state for that engine in `state`, which is null unless an embedder supplied one.
+    pub load: Option<unsafe extern "C" fn(call: *mut Call, host: *const Host, state: *mut *mut c_void) -> Status>,
     /// Runs once for each successful `load`, when that engine and its programs are gone.
-    pub unload: Option<unsafe extern "C" fn()>,
+    pub unload: Option<unsafe extern "C" fn(state: *mut c_void)>,
+    /// Frees the state that the provider left in a process, when that ends.
+    pub end_process: Option<unsafe extern "C" fn(state: *mut c_void)>,
 }
 
 /// The type of [`ENTRY_SYMBOL`](crate::ENTRY_SYMBOL).

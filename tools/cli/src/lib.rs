@@ -1,9 +1,11 @@
 //! The `loomvm` command.
 
+mod arguments;
 mod commands;
 mod failure;
 mod files;
 mod load;
+mod plugins;
 mod report;
 
 use clap::Parser;
@@ -23,5 +25,7 @@ struct Cli {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    Cli::parse().command.run().map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+    let is_run = std::env::args_os().nth(1).is_some_and(|command| command == "run");
+    let words = std::env::args_os().map(|word| if is_run { arguments::shield(word) } else { word });
+    Cli::parse_from(words).command.run().map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }

@@ -19,7 +19,12 @@ pub fn load_with_source(path: &Path, reporter: &mut Reporter) -> Outcome<(Module
     if lbc::is_lbc(&bytes) {
         return Ok((lbc::read(&bytes).map_err(|error| reporter.invalid_bytecode(&name, &error))?, None));
     }
-    let source = Source::from_bytes(name, bytes);
+    compile_source(path, bytes, reporter)
+}
+
+/// Compiles the content of a `.loom` file, and reports its diagnostics.
+pub fn compile_source(path: &Path, bytes: Vec<u8>, reporter: &mut Reporter) -> Outcome<Module> {
+    let source = Source::from_bytes(path.to_string_lossy(), bytes);
     let Compiled { module, diagnostics } = compile(&source);
     reporter.report(&source, diagnostics)?;
     Ok((module.ok_or(Failure::Reported)?, Some(source)))

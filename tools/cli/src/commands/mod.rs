@@ -4,11 +4,14 @@ mod build;
 mod check;
 mod explain;
 mod fmt;
+mod run;
 
 use crate::failure::Outcome;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Run a .loom or .lbc file, and print its results
+    Run(run::Run),
     /// Compile and link files into one .lbc file
     Build(build::Build),
     /// Report the errors in files and folders, without running anything
@@ -22,6 +25,7 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Outcome {
         match self {
+            Self::Run(command) => command.run(),
             Self::Build(command) => command.run(),
             Self::Check(command) => command.run(),
             Self::Explain(command) => command.run(),

@@ -1,0 +1,137 @@
+//! `loomvm run`
+
+use crate::failure::{Failure, Outcome};
+use crate::plugins::Plugins;
+use crate::report::Reporter;
+use crate::{arguments, files, load};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use loomvm::{Engine, Limits, Module, Program, Tier, Value};
+use loomvm_io::Io;
+use loomvm_lowering::lbc;
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+#[derive(clap::Args)]
+pub struct Run {
+    /// A .loom or .lbc file
+    file: PathBuf,
+    /// One for each parameter of the entry. Put `--` before one that looks like a flag
+    #[arg(value_name = "ARG")]
+    args: Vec<OsString>,
+    /// The public function to call
+    #[arg(long, value_name = "NAME", default_value = "main")]
+    entry: String,
+    /// `auto` interprets and compiles what is hot; the others use one tier alone
+    #[arg(long, default_value = "auto", value_parser = tier_parser())]
+    tier: Tier,
+    #[command(flatten)]
+    plugins: Plugins,
+    /// Fail after this long
+    #[arg(long, value_name = "SECONDS", value_parser = arguments::seconds)]
+    timeout: Option<Duration>,
+    /// Fail after this many reductions: calls and trips of loops
+    #[arg(long, value_name = "N")]
+    fuel: Option<u64>,
+    /// Limit the stack and buffers together, such as 256M
+    #[arg(long, value_name = "SIZE", value_parser = arguments::size)]
+    max_memory: Option<usize>,
+    /// Limit the stack [default: 1G]
+    #[arg(long, value_name = "SIZE", value_parser = arguments::size)]
+    max_stack: Option<usize>,
+    /// Let the io provider read files under this folder
+    #[arg(long, value_name = "FOLDER")]
+    allow_read: Vec<PathBuf>,
+    /// Let the io provider create and write files under this folder
+    #[arg(long, value_name = "FOLDER")]
+    allow_write: Vec<PathBuf>,
+}
+
+pub fn tier_parser() -> impl TypedValueParser<Value = Tier> {
+    let named = |name: String| Tier::AVAILABLE.iter().copied().find(|tier| tier.name() == name).unwrap_or_default();
+    PossibleValuesParser::new(Tier::AVAILABLE.iter().map(|tier| tier.name())).map(named)
+}
+
+impl Run {
+    pub fn run(self) -> Outcome {
+        let module = load_module(&self.file)?;
+        let words: Vec<Vec<u8>> = self.args.iter().map(arguments::unshield).collect();
+        let limits = Limits {
+            fuel: self.fuel,
+            deadline: self.timeout.and_then(|timeout| Instant::now().checked_add(timeout)),
+            max_memory: self.max_memory,
+            max_stack: self.max_stack.unwrap_or(Limits::default().max_stack),
+        };
+        let engine = Engine::with_settings(self.tier);
+        engine.register(self.io(&words, &limits)?.into_provider())?;
+        self.plugins.open()?.iter().try_for_each(|plugin| engine.register_plugin(plugin))?;
+        let program = engine.link(&module)?;
+
+        let entry = self.entry.strip_prefix('@').unwrap_or(&self.entry);
+        let reads_words = module
+            .bytecode()
+            .imports
+            .values()
+            .any(|import| import.target.namespace == "io" && import.target.name == "arg");
+        let mut args = entry_arguments(&program, entry, &words, reads_words)?;
+        let mut process = program.process_with(&limits)?;
+        // Results are printed after all that the program and its finalizers print.
+        let output = lines(process.call(entry, &mut args)?);
+        process.finish()?;
+        let mut stdout = io::stdout();
+        Ok(stdout.write_all(&output).and_then(|()| stdout.flush())?)
+    }
+
+    fn io(&self, words: &[Vec<u8>], limits: &Limits) -> Outcome<Io> {
+        let mut io = Io::new().args(words.to_vec()).deadline(limits.deadline);
+        for folder in &self.allow_read {
+            io = io.allow_read(folder).map_err(|error| Failure::file("open the folder", folder, &error))?;
+        }
+        for folder in &self.allow_write {
+            io = io.allow_write(folder).map_err(|error| Failure::file("open the folder", folder, &error))?;
+        }
+        Ok(io)
+    }
+}
+
+/// Bytecode goes straight to the VM, which verifies it.
+fn load_module(path: &Path) -> Outcome<Module> {
+    let bytes = files::read(path)?;
+    if lbc::is_lbc(&bytes) {
+        return Module::from_bytes(&bytes).map_err(|error| Failure::Program(format!("{}: {error}", path.display())));
+    }
+    Ok(Module::from_bytecode(load::compile_source(path, bytes, &mut Reporter::default())?)?)
+}
+
+/// A program that asks `io` for its arguments may be given more than its entry takes.
+fn entry_arguments(
+    program: &Program,
+    entry: &str,
+    words: &[Vec<u8>],
+    admits_more: bool,
+) -> Outcome<Vec<Value<'static>>> {
+    let signature = program.signature(entry)?;
+    let wanted = signature.params.len();
+    if words.len() < wanted || (words.len() > wanted && !admits_more) {
+        return Err(Failure::Usage(format!("@{entry}{signature} takes {wanted} ARG, but {} given", words.len())));
+    }
+    let parse = |(position, (word, ty)): (usize, (&Vec<u8>, _))| {
+        arguments::value(word, ty).map_err(|cause| {
+            Failure::Usage(format!(
+                "ARG {} of @{entry}, {:?}, is no {ty}: {cause}",
+                position + 1,
+                String::from_utf8_lossy(word)
+            ))
+        })
+    };
+    words.iter().zip(&signature.params).enumerate().map(parse).collect()
+}
+
+fn lines(results: Vec<Value<'_>>) -> Vec<u8> {
+    let line = |result: Value<'_>| match result {
+        Value::Buffer(Some(bytes)) => bytes,
+        other => other.to_string().into_bytes(),
+    };
+    results.into_iter().flat_map(|result| line(result).into_iter().chain(*b"\n")).collect()
+}

@@ -1,0 +1,11 @@
+//! Calls from the host.
+
+mod convert;
+mod process;
+mod typed;
+mod value;
+
+pub use convert::{Arg, Args, Output, Outputs};
+pub use process::Process;
+pub use typed::{Function, Paused, Progress};
+pub use value::Value;

@@ -1,0 +1,108 @@
+//! A process as the host holds it.
+
+use super::Value;
+use crate::machine::{CancelHandle, Limits, Machine};
+use crate::runtime::buffers;
+use crate::{Error, Program};
+use loomvm_lowering::bytecode::Linkage;
+use loomvm_spec::frame::HEADER_SLOTS;
+use loomvm_spec::ids::FuncId;
+use std::time::Instant;
+
+/// A stack and a set of globals. It runs one call at a time, on whichever thread has it, and is
+/// usable again after a call fails.
+pub struct Process(pub(super) Box<Machine>);
+
+impl Process {
+    pub(crate) fn new(program: &Program, limits: &Limits) -> Result<Self, Error> {
+        let mut process = Self(Machine::new(program, limits));
+        program.linked().initializers.iter().try_for_each(|&initializer| process.run_hook(initializer))?;
+        Ok(process)
+    }
+
+    /// Calls the exported function `name` with values whose types are checked now.
+    ///
+    /// Once the call is accepted it owns the handles that it was given for `ref` parameters and the
+    /// [`Value::Buffer`]s, even if it fails, and those are null afterwards. A call that is refused
+    /// takes nothing.
+    pub fn call(&mut self, name: &str, args: &mut [Value<'_>]) -> Result<Vec<Value<'static>>, Error> {
+        self.call_in(&mut [], name, args)
+    }
+
+    /// As [`call`](Self::call), where each [`Value::Range`] is a part of `memory`. Parts may overlap.
+    pub fn call_in(
+        &mut self,
+        memory: &mut [u8],
+        name: &str,
+        args: &mut [Value<'_>],
+    ) -> Result<Vec<Value<'static>>, Error> {
+        let function = self.0.program.find(name)?;
+        super::value::call(self, function, args, memory)
+    }
+
+    /// Ends the process normally: the program's deinitializers run, last first. Dropping it runs none.
+    pub fn finish(mut self) -> Result<(), Error> {
+        let program = self.program().clone();
+        let functions = program.linked().module.functions.iter().rev();
+        let mut hooks = functions
+            .filter(|(_, function)| function.linkage.contains(Linkage::DEINITIALIZER) && function.body.is_some());
+        hooks.try_for_each(|(deinitializer, _)| self.run_hook(deinitializer))
+    }
+
+    /// The program that it runs.
+    pub fn program(&self) -> &Program {
+        &self.0.program
+    }
+
+    /// The fuel that is left, if there is a limit.
+    pub fn fuel(&self) -> Option<u64> {
+        self.0.meter.fuel(self.0.context.reductions)
+    }
+
+    /// Replaces the fuel that is left. `None` lifts the limit.
+    pub fn set_fuel(&mut self, fuel: impl Into<Option<u64>>) {
+        self.0.meter.set_fuel(&mut self.0.context.reductions, fuel.into());
+    }
+
+    /// Replaces the deadline. `None` lifts it.
+    pub fn set_deadline(&mut self, deadline: impl Into<Option<Instant>>) {
+        self.0.meter.set_deadline(deadline.into());
+        self.0.meter.end_slice(&mut self.0.context.reductions);
+    }
+
+    /// A handle with which another thread can cancel this process's calls.
+    pub fn cancel_handle(&mut self) -> CancelHandle {
+        self.0.meter.end_slice(&mut self.0.context.reductions);
+        self.0.meter.cancel_handle()
+    }
+
+    fn run_hook(&mut self, hook: FuncId) -> Result<(), Error> {
+        self.program().linked().require_defined(hook)?;
+        super::value::call(self, hook, &mut [], &mut []).map(drop)
+    }
+
+    /// Readies the first frame for a call with this many arguments or results. Gives their first slot.
+    #[inline(always)]
+    pub(super) fn open_call(&mut self, values: usize) -> Result<*mut u64, Error> {
+        let machine = &mut *self.0;
+        if machine.paused.is_some() || machine.meter.is_cancelled() {
+            // SAFETY: a pause that is still here was forgotten, so its loans are not trusted.
+            unsafe { machine.abandon(false) };
+            machine.meter.end_slice(&mut machine.context.reductions);
+        }
+        Ok(machine.first_frame(HEADER_SLOTS + values.max(1))?.wrapping_add(HEADER_SLOTS))
+    }
+
+    /// Ends the host's loans to a call that has returned or failed. Gives the slot of the first result.
+    ///
+    /// # Safety
+    /// What the host lent must still be there.
+    #[inline(always)]
+    pub(super) unsafe fn close_call(&mut self) -> *const u64 {
+        if !self.0.host_buffers.is_empty() {
+            // SAFETY: passed on from the caller.
+            unsafe { buffers::settle(&mut self.0, true) };
+        }
+        self.0.stack_base().wrapping_add(HEADER_SLOTS)
+    }
+}

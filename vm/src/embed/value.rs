@@ -1,0 +1,240 @@
+//! Values whose types are known only at run time, and calls with them.
+
+use super::Process;
+use super::convert::{check_handle, take_handle};
+use crate::machine::Machine;
+use crate::program::Linked;
+use crate::provider::{Signature, Type};
+use crate::runtime::{buffers, objects};
+use crate::{Error, ErrorKind, Handle};
+use loomvm_spec::ids::FuncId;
+use loomvm_spec::scalar::narrow;
+use loomvm_spec::{Scalar, Ty};
+use std::fmt;
+use std::ops::Range;
+
+/// An argument or result of [`Process::call`].
+#[derive(Debug, PartialEq)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Value<'a> {
+    I1(bool),
+    I8(i8),
+    I16(i16),
+    I32(i32),
+    I64(i64),
+    Index(i64),
+    Offset(u64),
+    F32(f32),
+    F64(f64),
+    /// The bits of a float of fewer than 32.
+    Narrow(Scalar, u16),
+    /// A `buffer` that is moved in or out, or null.
+    Buffer(Option<Vec<u8>>),
+    /// A read-only `buffer`, lent without a copy.
+    Bytes(&'a [u8]),
+    /// A writable `buffer`, lent without a copy.
+    BytesMut(&'a mut [u8]),
+    /// A writable `buffer` that is part of the memory given to [`Process::call_in`].
+    Range(Range<usize>),
+    /// A `ref` or `ptr`, or null. As an argument it is moved into a `ref` and lent to a `ptr`.
+    Handle(Option<Handle>),
+    /// A `ptr` argument.
+    Lent(&'a Handle),
+}
+
+impl Value<'_> {
+    /// The number of type `ty` in the low bits of `bits`.
+    pub fn from_bits(ty: Scalar, bits: u64) -> Self {
+        match ty {
+            Scalar::I1 => Self::I1(bits & 1 == 1),
+            Scalar::I8 => Self::I8(bits as i8),
+            Scalar::I16 => Self::I16(bits as i16),
+            Scalar::I32 => Self::I32(bits as i32),
+            Scalar::I64 => Self::I64(bits as i64),
+            Scalar::Index => Self::Index(bits as i64),
+            Scalar::Offset => Self::Offset(bits),
+            Scalar::F32 => Self::F32(f32::from_bits(bits as u32)),
+            Scalar::F64 => Self::F64(f64::from_bits(bits)),
+            narrow => Self::Narrow(narrow, narrow.unsigned(bits) as u16),
+        }
+    }
+
+    /// The type and bits of a number. Integers but `i1` are sign-extended.
+    pub fn to_bits(&self) -> Option<(Scalar, u64)> {
+        Some(match *self {
+            Self::I1(value) => (Scalar::I1, value.into()),
+            Self::I8(value) => (Scalar::I8, value as u64),
+            Self::I16(value) => (Scalar::I16, value as u64),
+            Self::I32(value) => (Scalar::I32, value as u64),
+            Self::I64(value) => (Scalar::I64, value as u64),
+            Self::Index(value) => (Scalar::Index, value as u64),
+            Self::Offset(value) => (Scalar::Offset, value),
+            Self::F32(value) => (Scalar::F32, value.to_bits().into()),
+            Self::F64(value) => (Scalar::F64, value.to_bits()),
+            Self::Narrow(ty, bits) if ty.is_narrow_float() => (ty, ty.canonical(bits.into())),
+            _ => return None,
+        })
+    }
+
+    /// Why this cannot be an argument of type `ty`.
+    fn check(&self, ty: Ty, linked: &Linked, memory: usize) -> Result<(), String> {
+        match (self, ty) {
+            (_, Ty::Scalar(wanted)) if self.to_bits().is_some_and(|(given, _)| given.in_body() == wanted.in_body()) => {
+                Ok(())
+            }
+            (Self::Buffer(_) | Self::Bytes(_) | Self::BytesMut(_), Ty::Buffer)
+            | (Self::Handle(None), Ty::Ref(_) | Ty::Ptr(_)) => Ok(()),
+            (Self::Range(range), Ty::Buffer) if range.start <= range.end && range.end <= memory => Ok(()),
+            (Self::Range(range), Ty::Buffer) => Err(format!("{range:?} is not within the {memory} bytes of memory")),
+            (Self::Handle(Some(handle)), Ty::Ref(_) | Ty::Ptr(_)) | (&Self::Lent(handle), Ty::Ptr(_)) => {
+                check_handle(handle, ty, linked)
+            }
+            _ => {
+                let given = match self {
+                    Self::Handle(_) => "a handle",
+                    Self::Lent(_) => "a lent handle",
+                    _ => self.to_bits().map_or("a buffer", |(scalar, _)| scalar.name()),
+                };
+                Err(format!("it is {given}, not {}", Type::of(&linked.module, ty)))
+            }
+        }
+    }
+
+    /// # Safety
+    /// The value must have been checked, and it and `memory` stay as they are until the call is closed.
+    unsafe fn pass(&mut self, ty: Ty, machine: &mut Machine, memory: *mut u8) -> u64 {
+        // SAFETY: passed on from the caller.
+        unsafe {
+            match self {
+                Self::Buffer(bytes) => {
+                    bytes.take().map_or(buffers::null() as u64, |bytes| buffers::adopt(machine, bytes))
+                }
+                Self::Bytes(bytes) => {
+                    buffers::lend(machine, std::ptr::from_ref(*bytes).cast_mut(), false, bytes.as_ptr())
+                }
+                Self::BytesMut(bytes) => {
+                    let bytes = std::ptr::from_mut(*bytes);
+                    buffers::lend(machine, bytes, true, bytes.cast())
+                }
+                Self::Range(range) => buffers::lend(
+                    machine,
+                    std::ptr::slice_from_raw_parts_mut(memory.add(range.start), range.len()),
+                    true,
+                    memory,
+                ),
+                Self::Handle(handle) if ty.is_owner() => handle.take().map_or(0, |handle| handle.into_raw() as u64),
+                Self::Handle(handle) => handle.as_ref().map_or(0, |handle| handle.as_ptr() as u64),
+                Self::Lent(handle) => handle.as_ptr() as u64,
+                number => number.to_bits().map_or(0, |(_, bits)| bits),
+            }
+        }
+    }
+}
+
+/// As `loomvm run` prints a result.
+impl fmt::Display for Value<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let float = |f: &mut fmt::Formatter<'_>, value: &dyn fmt::Debug| {
+            f.write_str(&format!("{value:?}").replace("NaN", "nan"))
+        };
+        match self {
+            Self::F32(value) => float(f, value),
+            Self::F64(value) => float(f, value),
+            &Self::Narrow(ty, bits) => float(f, &(narrow::to_f64(ty, bits.into()) as f32)),
+            Self::Buffer(None) | Self::Handle(None) => f.write_str("null"),
+            Self::Buffer(Some(bytes)) => f.write_str(&String::from_utf8_lossy(bytes)),
+            Self::Bytes(bytes) => f.write_str(&String::from_utf8_lossy(bytes)),
+            Self::BytesMut(bytes) => f.write_str(&String::from_utf8_lossy(bytes)),
+            Self::Range(range) => write!(f, "<bytes {range:?}>"),
+            Self::Handle(Some(handle)) | &Self::Lent(handle) => write!(f, "<{}>", handle.type_name()),
+            integer => (integer.to_bits().map_or(0, |(_, bits)| bits) as i64).fmt(f),
+        }
+    }
+}
+
+macro_rules! conversions {
+    ($($ty:ty => $make:expr;)*) => {$(
+        impl<'a> From<$ty> for Value<'a> {
+            fn from(value: $ty) -> Self {
+                $make(value)
+            }
+        }
+    )*};
+}
+
+conversions! {
+    bool => Self::I1;
+    i8 => Self::I8;
+    i16 => Self::I16;
+    i32 => Self::I32;
+    i64 => Self::I64;
+    f32 => Self::F32;
+    f64 => Self::F64;
+    Vec<u8> => |bytes| Self::Buffer(Some(bytes));
+    &'a [u8] => Self::Bytes;
+    &'a str => |text: &'a str| Self::Bytes(text.as_bytes());
+    &'a mut [u8] => Self::BytesMut;
+    Handle => |handle| Self::Handle(Some(handle));
+    &'a Handle => Self::Lent;
+}
+
+pub(super) fn call(
+    process: &mut Process,
+    function: FuncId,
+    args: &mut [Value<'_>],
+    memory: &mut [u8],
+) -> Result<Vec<Value<'static>>, Error> {
+    let program = process.program().clone();
+    let linked = program.linked();
+    let callee = &linked.module.functions[function];
+    let (params, results) = (&callee.signature.params, &callee.signature.results);
+    let refuse = |cause: String| {
+        let signature = Signature::of(&linked.module, &callee.signature);
+        Error::new(ErrorKind::BadCall, format_args!("cannot call @{}{signature}: {cause}", callee.symbol))
+    };
+    if args.len() != params.len() {
+        return Err(refuse(format!("it takes {} arguments, not {}", params.len(), args.len())));
+    }
+    for (position, (arg, &ty)) in args.iter().zip(params).enumerate() {
+        arg.check(ty, linked, memory.len()).map_err(|cause| refuse(format!("argument {}: {cause}", position + 1)))?;
+    }
+    let has_ranges = args.iter().any(|arg| matches!(arg, Value::Range(_)));
+    let (slots, memory) = (process.open_call(params.len().max(results.len()))?, memory.as_mut_ptr());
+    // SAFETY: the arguments were checked, and they and the memory are borrowed until the call is closed.
+    // Each result is taken once, by its verified type.
+    unsafe {
+        for (position, (arg, &ty)) in args.iter_mut().zip(params).enumerate() {
+            *slots.add(position) = arg.pass(ty, &mut process.0, memory);
+        }
+        let state = process.0.begin(&linked.functions[function].target);
+        process.0.drive(state, false).inspect_err(|_| _ = process.close_call())?;
+        let words = process.0.stack_base().add(loomvm_spec::frame::HEADER_SLOTS);
+        // Parts of the memory are known as such only while they are still lent.
+        let mut part = |word: u64| {
+            let buffer = word as *const loomvm_abi::Buffer;
+            (has_ranges && buffers::identity(buffer) == memory as usize).then(|| {
+                let start = (*buffer).data as usize - memory as usize;
+                let range = start..start + (*buffer).readable;
+                objects::release(process.0.as_call(), word, false);
+                Value::Range(range)
+            })
+        };
+        let parts: Vec<_> = results
+            .iter()
+            .enumerate()
+            .map(|(at, &ty)| (ty == Ty::Buffer).then(|| part(*words.add(at))).flatten())
+            .collect();
+        process.close_call();
+        let values = parts.into_iter().zip(results).enumerate().map(|(position, (part, ty))| {
+            part.unwrap_or_else(|| match (*ty, *words.add(position)) {
+                (Ty::Scalar(scalar), bits) => Value::from_bits(scalar, bits),
+                (Ty::Buffer, word) => Value::Buffer(buffers::take(&mut process.0, word)),
+                (_, word) => Value::Handle(take_handle(word)),
+            })
+        });
+        let values = values.collect();
+        process.0.trim_stack();
+        Ok(values)
+    }
+}

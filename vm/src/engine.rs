@@ -1,0 +1,81 @@
+//! Settings and providers, from which programs are linked.
+
+use crate::link::{Registry, link};
+use crate::provider::{Interface, Loaded, Plugin};
+use crate::{Error, ErrorKind, Module, Program, Settings};
+use loomvm_sdk::{HostFunction, Provider};
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+/// Settings and providers. Cloning gives the same engine.
+///
+/// A provider is unloaded when the engine and every program linked with it are gone. Its code stays
+/// mapped, so its objects may live on.
+#[derive(Clone, Default)]
+pub struct Engine {
+    settings: Settings,
+    registry: Arc<Mutex<Registry>>,
+}
+
+impl Engine {
+    /// An engine with no providers, that runs in [`Tier::Auto`](crate::Tier::Auto).
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// An engine with no providers, and with these settings or this [`Tier`](crate::Tier).
+    pub fn with_settings(settings: impl Into<Settings>) -> Self {
+        Self { settings: settings.into(), ..Self::default() }
+    }
+
+    /// Adds a provider that is linked into the host.
+    pub fn register(&self, provider: Provider) -> Result<(), Error> {
+        let origin = format!("the host's provider \"{}\"", provider.namespace());
+        // SAFETY: a `Provider` has tables that follow the ABI.
+        let interface = unsafe { Interface::read(provider.tables(), origin) }?;
+        self.add(Arc::new(interface), || provider.into_state())
+    }
+
+    /// Adds the provider of the plugin at `path`. Native code is trusted: see [`Plugin::open`].
+    pub fn load_plugin(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        self.register_plugin(&Plugin::open(path)?)
+    }
+
+    /// Adds the provider of a plugin that is open already.
+    pub fn register_plugin(&self, plugin: &Plugin) -> Result<(), Error> {
+        self.add(Arc::clone(&plugin.interface), std::ptr::null_mut)
+    }
+
+    /// Makes a closure importable as `import("namespace", "name")`. It may take and return what an
+    /// export of the SDK may. A namespace belongs either to closures or to one provider.
+    pub fn define<Signature>(
+        &self,
+        namespace: &str,
+        name: &str,
+        function: impl HostFunction<Signature>,
+    ) -> Result<(), Error> {
+        crate::provider::connect_sdk();
+        self.registry().define(namespace, name, function.into_closure())
+    }
+
+    /// Binds a module's imports to the providers and closures added so far. Nothing runs.
+    pub fn link(&self, module: &Module) -> Result<Program, Error> {
+        if !crate::Tier::AVAILABLE.contains(&self.settings.tier) {
+            return Err(Error::new(ErrorKind::Compile, "this build of loomvm has no JIT"));
+        }
+        link(module, &self.registry(), self.settings)
+    }
+
+    fn add(&self, interface: Arc<Interface>, state: impl FnOnce() -> *mut std::ffi::c_void) -> Result<(), Error> {
+        crate::provider::connect_sdk();
+        let mut registry = self.registry();
+        registry.require_free(&interface.namespace, &interface.origin)?;
+        registry.providers.push(Arc::new(Loaded::new(interface, state())?));
+        Ok(())
+    }
+
+    fn registry(&self) -> MutexGuard<'_, Registry> {
+        // Each change is one push, so a panic cannot leave half of one.
+        self.registry.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

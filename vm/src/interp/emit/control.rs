@@ -1,0 +1,206 @@
+//! Instructions for the ends of blocks, and the resolving of their targets.
+
+use super::{Emitter, chosen, plain_source, single_move};
+use crate::interp::SAFEPOINT_MARK;
+use crate::interp::handlers::{calls, control, words};
+use crate::interp::instr::{ACC, IMM, Instr, SHORT, SLOT};
+use crate::interp::moves::{self, Move};
+use crate::interp::plan::{Exit, Operand, Step, Test};
+use cranelift_entity::SecondaryMap;
+use loomvm_lowering::analysis::Roots;
+use loomvm_spec::Scalar::I64;
+use loomvm_spec::ScalarOp;
+use loomvm_spec::frame::HEADER_SLOTS;
+use loomvm_spec::ids::Block;
+use loomvm_spec::sites::Site;
+
+/// A switch has a table entry for each number in its range if at most this many fall to each key.
+const MOST_ENTRIES_PER_KEY: u64 = 8;
+
+/// An edge, as the moves that it needs and where it leads.
+#[derive(Clone)]
+struct Way {
+    moves: Vec<Move>,
+    target: Block,
+    is_back: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Label {
+    Block(Block),
+    /// Code after the last block that makes an edge's moves.
+    Detour(usize),
+}
+
+#[derive(Default)]
+pub(super) struct Links {
+    starts: SecondaryMap<Block, u32>,
+    detours: Vec<Way>,
+    /// The index of each instruction whose `c` is a target.
+    branches: Vec<(usize, Label)>,
+    /// The index of each switch, the start of its table, and the targets that follow that.
+    switches: Vec<(usize, Vec<i64>, Vec<Label>)>,
+}
+
+impl Emitter<'_> {
+    pub(super) fn start_block(&mut self, block: Block, roots: &Roots) {
+        let offset = self.position();
+        self.links.starts[block] = offset;
+        (self.accumulators, self.transient) = (self.inherited[block], None);
+        if self.cfg.predecessors(block).iter().any(|&from| self.cfg.is_retreating(from, block)) {
+            let data = &self.body.blocks[block];
+            let loc = data.insts.first().map_or(data.terminator.loc, |inst| inst.loc);
+            self.out.sites.push(Site { offset: offset + SAFEPOINT_MARK as u32, held: roots.on_entry(block), loc });
+            self.out.loop_heads.push((offset, block));
+        }
+    }
+
+    /// `following` is the block that is written next.
+    pub(super) fn exit(&mut self, block: Block, exit: Exit, step: &Step, following: Option<Block>) {
+        let mut ways: Vec<Way> =
+            self.plan.blocks[block].edges.iter().map(|(target, args)| self.way(block, *target, args)).collect();
+        let falls_through = |way: &Way| Some(way.target) == following;
+        match exit {
+            Exit::Jump => self.follow(&ways[0], following),
+            Exit::Branch(mut test) => {
+                // The branch is best taken round a loop, or else to where nothing needs moving.
+                let rank = |way: &Way| {
+                    (way.is_back && way.moves.is_empty(), !falls_through(way) && !way.is_back, way.moves.is_empty())
+                };
+                if rank(&ways[1]) > rank(&ways[0]) {
+                    ways.swap(0, 1);
+                    test = test.negated();
+                }
+                let is_back = ways[0].is_back && ways[0].moves.is_empty();
+                let (instr, label) = (self.test(test, step, is_back), self.label(&ways[0], is_back));
+                self.push_branch(instr, label);
+                self.follow(&ways[1], following);
+            }
+            Exit::Switch(keys) => self.switch(step, &self.body.keys[keys], &ways),
+            Exit::Return => self.leave(step),
+            Exit::Trap(trap) => self.push_step(step, Instr { imm: trap as u64, ..Instr::new(control::trap) }),
+        }
+        for way in ways.iter().filter(|way| self.cfg.predecessors(way.target).len() == 1) {
+            self.inherited[way.target] = self.accumulators;
+        }
+    }
+
+    fn way(&self, from: Block, target: Block, args: &[Operand]) -> Way {
+        let pairs = self.body.blocks[target].params.iter().zip(args);
+        let parallel = pairs.map(|(&param, &arg)| (self.slots.of[param], self.from(arg))).collect();
+        Way {
+            moves: moves::sequence(parallel, self.slots.scratch),
+            target,
+            is_back: self.cfg.is_retreating(from, target),
+        }
+    }
+
+    /// Where a branch must go to take `way`, given whether it spends a reduction itself.
+    fn label(&mut self, way: &Way, spends: bool) -> Label {
+        if way.moves.is_empty() && way.is_back == spends {
+            return Label::Block(way.target);
+        }
+        self.links.detours.push(way.clone());
+        Label::Detour(self.links.detours.len() - 1)
+    }
+
+    fn push_branch(&mut self, instr: Instr, label: Label) {
+        self.links.branches.push((self.out.instrs.len(), label));
+        self.push(instr);
+    }
+
+    fn follow(&mut self, way: &Way, following: Option<Block>) {
+        // Two loop heads must not share an address, as each has its own site record.
+        let is_empty_head =
+            way.moves.is_empty() && self.out.loop_heads.last().is_some_and(|head| head.0 == self.position());
+        if Some(way.target) == following && !is_empty_head {
+            return self.moves(&way.moves);
+        }
+        let jump = match way.moves.split_last() {
+            Some((&last, others)) => {
+                self.moves(others);
+                let (instr, source) = single_move(last);
+                Instr { handler: chosen(words::move_and_jump_handler(source, way.is_back)), ..instr }
+            }
+            None => Instr::new(if way.is_back { control::jump::<true> } else { control::jump::<false> }),
+        };
+        self.push_branch(jump, Label::Block(way.target));
+    }
+
+    fn test(&mut self, test: Test, step: &Step, is_back: bool) -> Instr {
+        let inputs = &step.inputs;
+        let (op, ty) = match test {
+            Test::Compare { op, ty } => (op, ty),
+            Test::Bits { .. } => (ScalarOp::And, I64),
+            Test::Step { op, ty } => {
+                let sources = [plain_source(inputs[1], IMM), plain_source(inputs[2], SHORT)];
+                let imm = if let Operand::Constant(bits) = inputs[1] { bits } else { self.field(inputs[1]).into() };
+                *self.accumulators.of(ty) = Some(step.outputs[0]);
+                let handler = chosen(control::step_handler(op, ty, sources, is_back));
+                return Instr { imm, ..self.instr(handler, step, &[inputs[0], inputs[2]]) };
+            }
+        };
+        let (op, [a, b]) = self.accumulator_first(op, ty, [inputs[0], inputs[1]]);
+        let sources = [self.source(a, ty, SLOT), plain_source(b, IMM)];
+        let handler = match test {
+            Test::Bits { any } => control::test_bits_handler(any, sources, is_back),
+            _ => control::compare_handler(op, ty, sources, is_back),
+        };
+        self.instr(chosen(handler), step, &[a, b])
+    }
+
+    fn switch(&mut self, step: &Step, keys: &[i64], ways: &[Way]) {
+        let labels: Vec<Label> = ways.iter().map(|way| self.label(way, false)).collect();
+        let (first, last) = (keys.first().copied().unwrap_or(0), keys.last().copied().unwrap_or(0));
+        let mut instr = self.instr(control::switch_sparse, step, &step.inputs);
+        let (start, labels) = if last.abs_diff(first) < MOST_ENTRIES_PER_KEY * keys.len() as u64 {
+            let mut dense = vec![labels[keys.len()]; last.abs_diff(first) as usize + 2];
+            keys.iter().zip(labels).for_each(|(key, label)| dense[key.abs_diff(first) as usize] = label);
+            let is_accumulated = self.source(step.inputs[0], I64, SLOT) == ACC;
+            instr.handler = if is_accumulated { control::switch_dense::<ACC> } else { control::switch_dense::<SLOT> };
+            (vec![first], dense)
+        } else {
+            (keys.to_vec(), labels)
+        };
+        instr.b = labels.len() as u32 - 1;
+        self.links.switches.push((self.out.instrs.len(), start, labels));
+        self.push(instr);
+    }
+
+    fn leave(&mut self, step: &Step) {
+        let c = self.plan.function.as_u32();
+        if let [result] = step.inputs[..] {
+            let handler = chosen(calls::return_handler(self.source(result, I64, IMM)));
+            return self.push(Instr { c, ..self.instr(handler, step, &[result]) });
+        }
+        let parallel =
+            (HEADER_SLOTS as u32..).zip(&step.inputs).map(|(slot, &result)| (slot, self.from(result))).collect();
+        self.moves(&moves::sequence(parallel, self.slots.scratch));
+        self.push(Instr { c, ..Instr::new(calls::return_slots) });
+    }
+
+    /// Writes the detours, and fills in every target.
+    pub(super) fn link(&mut self) {
+        let mut detour_starts = Vec::new();
+        for way in std::mem::take(&mut self.links.detours) {
+            detour_starts.push(self.position());
+            self.follow(&way, None);
+        }
+        let distance = |index: usize, label: Label| {
+            let start = match label {
+                Label::Block(block) => self.links.starts[block],
+                Label::Detour(detour) => detour_starts[detour],
+            };
+            start.wrapping_sub((index * size_of::<Instr>()) as u32)
+        };
+        for &(index, label) in &self.links.branches {
+            self.out.instrs[index].c = distance(index, label);
+        }
+        for (index, start, labels) in &self.links.switches {
+            let table: Box<[i64]> =
+                start.iter().copied().chain(labels.iter().map(|&label| distance(*index, label).into())).collect();
+            self.out.tables.push(table);
+            self.out.instrs[*index].imm = self.out.tables.last().map_or(0, |table| table.as_ptr() as u64);
+        }
+    }
+}

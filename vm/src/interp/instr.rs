@@ -1,0 +1,53 @@
+//! The interpreter's instruction.
+
+use super::registers::Handler;
+use loomvm_spec::frame::SLOT_BYTES;
+
+/// One instruction. Each handler documents its fields; a slot is given as a byte offset into the
+/// frame, and a branch target as a signed byte distance from the instruction.
+#[derive(Clone, Copy)]
+#[repr(C, align(32))]
+pub(crate) struct Instr {
+    pub(super) handler: Handler,
+    pub(super) dst: u32,
+    pub(super) a: u32,
+    pub(super) b: u32,
+    pub(super) c: u32,
+    pub(super) imm: u64,
+}
+
+impl Instr {
+    pub(super) const fn new(handler: Handler) -> Self {
+        Self { handler, dst: 0, a: 0, b: 0, c: 0, imm: 0 }
+    }
+
+    /// For a function's header: how many slots it needs, its callees' arguments included.
+    pub fn extent_slots(&self) -> usize {
+        self.imm as usize / SLOT_BYTES
+    }
+}
+
+/// Where an operand comes from: a const parameter of handlers.
+pub(super) type Source = u8;
+/// The slot that its field names.
+pub(super) const SLOT: Source = 0;
+/// The accumulator of its type, which still holds the latest result.
+pub(super) const ACC: Source = 1;
+/// The `imm` field.
+pub(super) const IMM: Source = 2;
+/// Its own field, sign-extended.
+pub(super) const SHORT: Source = 3;
+
+/// How an access computes its offset from the operands `a` and `b`, before it adds `imm`.
+pub(super) type Addressing = u8;
+pub(super) const FIXED: Addressing = 0;
+/// `a`
+pub(super) const PLAIN: Addressing = 1;
+/// `a * size`
+pub(super) const SCALED: Addressing = 2;
+/// `a + b`
+pub(super) const SUM: Addressing = 3;
+/// `a * size + b`
+pub(super) const SCALED_PLUS: Addressing = 4;
+/// `(a + b) * size`
+pub(super) const SCALED_SUM: Addressing = 5;

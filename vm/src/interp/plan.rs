@@ -1,0 +1,158 @@
+//! A function after selection: the steps that it will run, over values that have no slots yet.
+
+use super::instr::Addressing;
+use cranelift_entity::SecondaryMap;
+use loomvm_lowering::bytecode::Values;
+use loomvm_spec::frame::Service;
+use loomvm_spec::ids::{Block, FuncId, GlobalId, ImportId, Keys, Loc, Value};
+use loomvm_spec::sets::Set;
+use loomvm_spec::{Scalar, ScalarOp, Trap};
+use smallvec::SmallVec;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Operand {
+    Value(Value),
+    Constant(u64),
+}
+
+impl Operand {
+    pub fn value(self) -> Option<Value> {
+        match self {
+            Self::Value(value) => Some(value),
+            Self::Constant(_) => None,
+        }
+    }
+}
+
+pub(super) type Operands = SmallVec<[Operand; 4]>;
+
+/// What a step does. The comments list its inputs.
+#[derive(Clone, Copy)]
+pub(super) enum Kind {
+    /// The word.
+    Move,
+    Unary {
+        op: ScalarOp,
+        from: Scalar,
+        to: Scalar,
+    },
+    Binary {
+        op: ScalarOp,
+        ty: Scalar,
+    },
+    /// The inner op's two, then the outer op's other.
+    Fused {
+        inner: ScalarOp,
+        outer: ScalarOp,
+        flip: bool,
+        ty: Scalar,
+    },
+    /// The condition and the two choices.
+    Select,
+    /// The two that are compared, and the two choices.
+    CompareAndSelect(ScalarOp),
+    /// The buffer, then the addressing's operands.
+    Load {
+        ty: Scalar,
+        unsigned: bool,
+        mode: Addressing,
+        displacement: u64,
+    },
+    /// The buffer, the value, then the addressing's operands.
+    Store {
+        ty: Scalar,
+        mode: Addressing,
+        displacement: u64,
+    },
+    Length,
+    GlobalLoad(GlobalId),
+    GlobalStore(GlobalId),
+    Same,
+    Protect,
+    Copy {
+        pointer: bool,
+    },
+    Release {
+        pointer: bool,
+    },
+    Require(Trap),
+    Service(Service),
+    Call(FuncId),
+    CallImport(ImportId),
+    Exit(Exit),
+}
+
+/// The last step of a block.
+#[derive(Clone, Copy)]
+pub(super) enum Exit {
+    Jump,
+    /// Takes the first edge if the test holds.
+    Branch(Test),
+    Switch(Keys),
+    Return,
+    Trap(Trap),
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Test {
+    Compare {
+        op: ScalarOp,
+        ty: Scalar,
+    },
+    /// Whether two words have a bit in common, or with `any` false, none.
+    Bits {
+        any: bool,
+    },
+    /// A counter, its step and a bound. The output is the sum, which is what is compared.
+    Step {
+        op: ScalarOp,
+        ty: Scalar,
+    },
+}
+
+impl Test {
+    pub fn negated(self) -> Self {
+        let negate = |op: ScalarOp| op.negated().expect("a test is a comparison");
+        match self {
+            Self::Compare { op, ty } => Self::Compare { op: negate(op), ty },
+            Self::Bits { any } => Self::Bits { any: !any },
+            Self::Step { op, ty } => Self::Step { op: negate(op), ty },
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Step {
+    pub kind: Kind,
+    pub inputs: Operands,
+    pub outputs: Values,
+    /// The site record, if it can fail.
+    pub site: Option<(Set, Loc)>,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct PlannedBlock {
+    /// The last is a [`Kind::Exit`].
+    pub steps: Vec<Step>,
+    /// The target and arguments of each edge.
+    pub edges: Vec<(Block, Operands)>,
+}
+
+impl PlannedBlock {
+    pub fn edge_values(&self) -> impl Iterator<Item = Value> {
+        self.edges.iter().flat_map(|edge| &edge.1).filter_map(|arg| arg.value())
+    }
+
+    pub fn uses(&self) -> impl Iterator<Item = Value> {
+        self.steps.iter().flat_map(|step| &step.inputs).filter_map(|input| input.value()).chain(self.edge_values())
+    }
+}
+
+pub(super) struct Plan {
+    pub function: FuncId,
+    pub blocks: SecondaryMap<Block, PlannedBlock>,
+    /// Each value that is another's word under a new type, with that other.
+    pub aliases: Vec<(Value, Value)>,
+    /// How many inputs and edge arguments name each value.
+    pub use_counts: SecondaryMap<Value, u32>,
+}

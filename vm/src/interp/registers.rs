@@ -1,0 +1,242 @@
+//! The interpreter's hot state, and how control passes from one handler to the next.
+
+use super::instr::{ACC, IMM, Instr, SHORT, Source};
+use crate::machine::Machine;
+use loomvm_spec::{Scalar, Trap};
+
+/// Why the interpreter handed control back. It has stored its frame and reductions in the context.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
+pub(crate) enum Halt {
+    /// The frame returned to the host, with its results in its slots.
+    ReturnedToHost,
+    /// The frame returned to compiled code, with its results in its slots. `position` is its function.
+    ReturnedToNative,
+    /// The function at `position` was called and has not begun. Its arguments are in its slots.
+    Entering,
+    /// Reductions ran out on the way to the loop head at `position`.
+    Safepoint,
+    /// The instruction at `position` failed.
+    Failed,
+    /// A handler finished, and left the registers in the machine.
+    #[cfg(not(threaded))]
+    Stepped,
+}
+
+/// Takes the fields of [`Registers`] one by one, so that each has a machine register.
+pub(super) type Handler = unsafe fn(*const Instr, *mut u64, *mut Machine, u64, i64, f64, f32) -> Halt;
+
+/// Invariant: `ip` is an instruction that `emit` wrote for the function whose frame is `frame`, the
+/// stack has room for that function's extent, and nothing else uses `machine`.
+#[derive(Clone, Copy)]
+pub(super) struct Registers {
+    pub ip: *const Instr,
+    pub frame: *mut u64,
+    pub machine: *mut Machine,
+    pub acc: u64,
+    pub reductions: i64,
+    pub acc_f64: f64,
+    pub acc_f32: f32,
+}
+
+#[cfg(not(threaded))]
+thread_local! {
+    /// Carries the registers from a handler to the dispatch loop.
+    static STEPPED: std::cell::Cell<Option<Registers>> = const { std::cell::Cell::new(None) };
+}
+
+/// Runs from `ip` in the context's frame, with `acc` as the latest result.
+///
+/// # Safety
+/// The invariant of [`Registers`] must hold.
+#[inline]
+pub(crate) unsafe fn run(machine: &mut Machine, ip: *const Instr, acc: u64) -> Halt {
+    let (frame, reductions) = (machine.context.frame, machine.context.reductions);
+    let registers = Registers { ip, frame, machine, acc, reductions, acc_f64: 0.0, acc_f32: 0.0 };
+    // SAFETY: the caller established the invariant, and every handler keeps it.
+    unsafe {
+        #[cfg(threaded)]
+        return registers.call_handler();
+        #[cfg(not(threaded))]
+        {
+            let mut halt = registers.call_handler();
+            while let Some(registers) = STEPPED.take() {
+                halt = registers.call_handler();
+            }
+            halt
+        }
+    }
+}
+
+/// Defines handlers whose bodies see their arguments as one [`Registers`].
+macro_rules! handlers {
+    ($($(#[$doc:meta])* fn $name:ident $([$($generics:tt)*])? ($registers:ident) $body:block)*) => {$(
+        $(#[$doc])*
+        pub(in crate::interp) unsafe fn $name $(<$($generics)*>)? (
+            ip: *const $crate::interp::Instr,
+            frame: *mut u64,
+            machine: *mut $crate::machine::Machine,
+            acc: u64,
+            reductions: i64,
+            acc_f64: f64,
+            acc_f32: f32,
+        ) -> $crate::interp::Halt {
+            #[allow(unused_mut)]
+            let mut $registers = $crate::interp::registers::Registers { ip, frame, machine, acc, reductions, acc_f64, acc_f32 };
+            // SAFETY: by the invariant of `Registers`, `emit` filled this instruction's fields for this
+            // handler: slots lie within the frame and hold values of the verified types.
+            unsafe { $body }
+        }
+    )*};
+}
+pub(super) use handlers;
+
+/// The type whose code is a handler's const parameter.
+pub(super) const fn scalar(code: u8) -> Scalar {
+    Scalar::from_code(code as u32).expect("handlers are instantiated with type codes")
+}
+
+/// Every method needs the invariant, and fields of the current instruction as its arguments.
+impl Registers {
+    #[inline(always)]
+    unsafe fn call_handler(self) -> Halt {
+        let Self { ip, frame, machine, acc, reductions, acc_f64, acc_f32 } = self;
+        // SAFETY: the invariant is the handler's precondition.
+        unsafe { ((*ip).handler)(ip, frame, machine, acc, reductions, acc_f64, acc_f32) }
+    }
+
+    /// Goes on at `ip`.
+    #[inline(always)]
+    pub unsafe fn go(mut self, ip: *const Instr) -> Halt {
+        self.ip = ip;
+        #[cfg(threaded)]
+        // SAFETY: the caller passes an instruction of the frame's function.
+        return unsafe { self.call_handler() };
+        #[cfg(not(threaded))]
+        {
+            STEPPED.set(Some(self));
+            Halt::Stepped
+        }
+    }
+
+    #[inline(always)]
+    pub unsafe fn next(self) -> Halt {
+        // SAFETY: every block ends in an instruction that does not fall through.
+        unsafe { self.go(self.ip.add(1)) }
+    }
+
+    /// Goes on after a call into the runtime, across which no accumulator is worth saving.
+    #[inline(always)]
+    pub unsafe fn next_with(mut self, acc: u64, instructions: usize) -> Halt {
+        (self.acc, self.acc_f64, self.acc_f32) = (acc, 0.0, 0.0);
+        // SAFETY: as for `next`.
+        unsafe { self.go(self.ip.add(instructions)) }
+    }
+
+    /// Takes a branch. One that goes `BACK` spends a reduction.
+    #[inline(always)]
+    pub unsafe fn branch<const BACK: bool>(mut self, distance: u32) -> Halt {
+        // SAFETY: `emit` resolved the distance to an instruction of this function.
+        unsafe {
+            // Keeps the two ways of a branch from merging into a conditional move and one jump,
+            // which the processor predicts far worse than two.
+            #[cfg(threaded)]
+            std::arch::asm!("", options(nomem, nostack, preserves_flags));
+            let target = self.ip.byte_offset(distance as i32 as isize);
+            if BACK {
+                self.reductions -= 1;
+                if self.reductions < 0 {
+                    return self.halt(Halt::Safepoint, target as usize);
+                }
+            }
+            self.go(target)
+        }
+    }
+
+    #[inline(always)]
+    pub unsafe fn instr<'code>(self) -> &'code Instr {
+        // SAFETY: code lives as long as its program.
+        unsafe { &*self.ip }
+    }
+
+    #[inline(always)]
+    pub unsafe fn slot(self, offset: u32) -> *mut u64 {
+        // SAFETY: the offset lies within the function's extent.
+        unsafe { self.frame.byte_add(offset as usize) }
+    }
+
+    /// The operand of type `ty` that `field` and `SOURCE` describe.
+    #[inline(always)]
+    pub unsafe fn get<const SOURCE: Source>(self, ty: Scalar, field: u32) -> u64 {
+        // SAFETY: a slot is read only after the value's definition wrote it.
+        unsafe {
+            match (SOURCE, ty) {
+                (ACC, Scalar::F64) => self.acc_f64.to_bits(),
+                (ACC, Scalar::F32) => self.acc_f32.to_bits().into(),
+                (ACC, _) => self.acc,
+                (IMM, _) => self.instr().imm,
+                (SHORT, _) => field as i32 as u64,
+                _ => *self.slot(field),
+            }
+        }
+    }
+
+    /// Puts a result in its accumulator and, if `KEEP`, in the slot `dst`.
+    #[inline(always)]
+    pub unsafe fn put<const KEEP: bool>(&mut self, ty: Scalar, bits: u64) {
+        match ty {
+            Scalar::F64 => self.acc_f64 = f64::from_bits(bits),
+            Scalar::F32 => self.acc_f32 = f32::from_bits(bits as u32),
+            _ => self.acc = bits,
+        }
+        if KEEP {
+            // SAFETY: `dst` is a slot of the frame.
+            unsafe { *self.slot(self.instr().dst) = bits };
+        }
+    }
+
+    /// Puts a result and goes on.
+    #[inline(always)]
+    pub unsafe fn finish<const KEEP: bool>(mut self, ty: Scalar, result: Result<u64, Trap>) -> Halt {
+        // SAFETY: passed on from the caller.
+        unsafe {
+            match result {
+                Ok(bits) => {
+                    self.put::<KEEP>(ty, bits);
+                    self.next()
+                }
+                Err(trap) => self.trap(trap as u64),
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub unsafe fn halt(self, halt: Halt, position: usize) -> Halt {
+        #[cold]
+        #[inline(never)]
+        fn store(position: usize, frame: *mut u64, machine: &mut Machine, halt: Halt, reductions: i64) -> Halt {
+            let context = &mut machine.context;
+            (context.frame, context.reductions, context.position) = (frame, reductions, position);
+            // Were the result known to callers, their calls would not be tail calls.
+            std::hint::black_box(halt)
+        }
+        // SAFETY: nothing else uses the machine.
+        store(position, self.frame, unsafe { &mut *self.machine }, halt, self.reductions)
+    }
+
+    /// Stops after the runtime has recorded a failure.
+    #[inline(always)]
+    pub unsafe fn fail(self) -> Halt {
+        // SAFETY: passed on from the caller.
+        unsafe { self.halt(Halt::Failed, self.ip as usize) }
+    }
+
+    #[inline(always)]
+    pub unsafe fn trap(self, trap: u64) -> Halt {
+        // SAFETY: nothing else uses the machine.
+        unsafe {
+            (*self.machine).context.trap = trap;
+            self.fail()
+        }
+    }
+}

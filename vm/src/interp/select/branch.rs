@@ -1,0 +1,65 @@
+//! Conditional branches, which take over their comparison and a loop's increment.
+
+use super::Selector;
+use crate::interp::handlers::arithmetic::widest_equivalent;
+use crate::interp::handlers::control::{compare_handler, step_handler};
+use crate::interp::instr::SLOT;
+use crate::interp::plan::{Operand, Operands, Test};
+use loomvm_lowering::bytecode::{BlockData, Inst};
+use loomvm_spec::ids::Value;
+use loomvm_spec::{Op, Scalar, ScalarOp};
+use smallvec::smallvec;
+
+impl Selector<'_> {
+    pub(super) fn test(&mut self, condition: Value, block: &BlockData) -> (Test, Operands) {
+        self.comparison(condition, block).or_else(|| self.common_bits(condition, true)).unwrap_or_else(|| {
+            (Test::Compare { op: ScalarOp::Ne, ty: Scalar::I64 }, smallvec![self.slot(condition), Operand::Constant(0)])
+        })
+    }
+
+    fn comparison(&mut self, condition: Value, block: &BlockData) -> Option<(Test, Operands)> {
+        let (op, compare) = self.private(condition)?;
+        let ty = widest_equivalent(op, self.scalar(compare.args[0]));
+        compare_handler(op, ty, [SLOT, SLOT], false)?;
+        let (op, a, b) = self.constant_last(op, compare.args[0], compare.args[1]);
+        let is_zero_test = matches!(op, ScalarOp::Eq | ScalarOp::Ne) && self.constant(b) == Some(0);
+        (is_zero_test.then(|| self.common_bits(a, op == ScalarOp::Ne)).flatten())
+            .or_else(|| self.increment(op, a, b, compare, block))
+            .or_else(|| self.increment(op.swapped()?, b, a, compare, block))
+            .or_else(|| Some((Test::Compare { op, ty }, smallvec![self.slot(a), self.operand(b)])))
+    }
+
+    fn common_bits(&self, value: Value, any: bool) -> Option<(Test, Operands)> {
+        let (op, and) = self.private(value).filter(|&(op, _)| op == ScalarOp::And)?;
+        let (_, a, b) = self.constant_last(op, and.args[0], and.args[1]);
+        Some((Test::Bits { any }, smallvec![self.slot(a), self.operand(b)]))
+    }
+
+    /// Moves the addition that gives `sum` into the branch, if nothing else in the block reads it.
+    fn increment(
+        &mut self,
+        op: ScalarOp,
+        sum: Value,
+        bound: Value,
+        compare: &Inst,
+        block: &BlockData,
+    ) -> Option<(Test, Operands)> {
+        let add = self.local(sum)?;
+        let (sum, ty) = (add.results[0], self.scalar(add.results[0]));
+        let (counter, step) = match (add.op, &add.args[..]) {
+            (Op::Scalar(ScalarOp::Add), &[a, b]) => {
+                let (_, counter, step) = self.constant_last(ScalarOp::Add, a, b);
+                (counter, self.operand(step))
+            }
+            (Op::Scalar(ScalarOp::Sub), &[a, b]) => (a, Operand::Constant(self.constant(b)?.wrapping_neg())),
+            _ => return None,
+        };
+        step_handler(op, ty, [SLOT, SLOT], false)?;
+        let mut others = block.insts.iter().filter(|&inst| !std::ptr::eq(inst, compare) && !self.is_alias(inst));
+        if self.original(bound) == sum || others.any(|inst| inst.args.iter().any(|&arg| self.original(arg) == sum)) {
+            return None;
+        }
+        self.absorbed = Some(sum);
+        Some((Test::Step { op, ty }, smallvec![self.slot(counter), step, self.short_operand(bound)]))
+    }
+}

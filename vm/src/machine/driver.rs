@@ -1,0 +1,177 @@
+//! The one loop through which every change of tier, safepoint and failure passes.
+//!
+//! Between tiers a frame is in one form: its arguments or results are in its slots, and its position
+//! slot says who called it.
+
+use super::Machine;
+use super::unwind::Place;
+use crate::Error;
+use crate::interp::{self, HOST_CALLER, Halt, Instr, SAFEPOINT_MARK};
+use crate::program::{Linked, Target};
+use crate::runtime::buffers;
+use loomvm_spec::frame::POSITION_SLOT;
+use std::sync::Arc;
+
+/// Where the context's frame is.
+#[derive(Clone, Copy)]
+pub(crate) enum State {
+    /// About to begin, with its reduction spent.
+    Entering(*const Target),
+    /// At an interpreted loop head.
+    AtLoop(*const Instr),
+    /// At an instruction, with the latest result.
+    Interpreting(*const Instr, u64),
+    /// At a safepoint of compiled code.
+    #[cfg(jit)]
+    AtSafepoint(usize),
+    /// At a site that failed, with the cause recorded.
+    Failed(Place),
+    /// It was the first frame, and has returned.
+    Returned,
+}
+
+impl State {
+    fn place(self) -> Option<Place> {
+        match self {
+            Self::Entering(target) => Some(Place::Entry(target)),
+            Self::AtLoop(head) => Some(Place::Interpreted(head as usize + SAFEPOINT_MARK)),
+            #[cfg(jit)]
+            Self::AtSafepoint(site) => Some(Place::Compiled(site)),
+            Self::Failed(place) => Some(place),
+            Self::Interpreting(..) | Self::Returned => None,
+        }
+    }
+}
+
+/// How a call that did not fail stopped.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Outcome {
+    /// Its results are in the slots of the first frame.
+    Returned,
+    /// It ran out of fuel, and the machine remembers where.
+    Paused,
+}
+
+impl Machine {
+    /// The program's shared part, for as long as the machine is borrowed by the caller.
+    #[inline]
+    pub(super) fn linked<'program>(&self) -> &'program Arc<Linked> {
+        // SAFETY: it lies outside the machine, which keeps it alive; no caller lets it escape.
+        unsafe { &*std::ptr::from_ref(self.program.linked()) }
+    }
+
+    /// Begins a call of the host's.
+    ///
+    /// # Safety
+    /// The context's frame must be the first, and hold the arguments of `target`, a function of the program.
+    #[inline]
+    pub unsafe fn begin(&mut self, target: &Target) -> State {
+        // SAFETY: the frame has its header.
+        unsafe { *self.context.frame.add(POSITION_SLOT) = HOST_CALLER.as_ptr() as u64 };
+        self.context.reductions -= 1;
+        self.called = target.function;
+        State::Entering(target)
+    }
+
+    /// Runs until the first frame returns or fails. A failure leaves no frame, and releases what they held.
+    ///
+    /// # Safety
+    /// `state` must be where the machine is.
+    pub unsafe fn drive(&mut self, mut state: State, may_pause: bool) -> Result<Outcome, Error> {
+        loop {
+            // SAFETY: each step starts from the state that the one before it gave.
+            let next = unsafe {
+                match state {
+                    State::Entering(target) => self.enter(&*target),
+                    State::AtLoop(head) => self.pass_loop_head(head),
+                    State::Interpreting(ip, acc) => Ok(self.interpret(ip, acc)),
+                    #[cfg(jit)]
+                    State::AtSafepoint(_) => self.pass_safepoint(),
+                    State::Failed(place) => return Err(self.unwind(place)),
+                    State::Returned => return Ok(Outcome::Returned),
+                }
+            };
+            state = match next {
+                Ok(next) => next,
+                Err(error) if may_pause && error.kind() == crate::ErrorKind::OutOfFuel => {
+                    self.paused = Some(state);
+                    return Ok(Outcome::Paused);
+                }
+                Err(error) => {
+                    self.fail(error);
+                    State::Failed(state.place().expect("only a step from a site can fail"))
+                }
+            };
+        }
+    }
+
+    /// Ends a paused call, if there is one, and the host's loans to it.
+    ///
+    /// # Safety
+    /// If `loans_are_valid`, what the host lent to the call must still be there.
+    pub unsafe fn abandon(&mut self, loans_are_valid: bool) {
+        // SAFETY: a paused machine is where its state says; the rest is passed on from the caller.
+        unsafe {
+            if let Some(place) = self.paused.take().and_then(State::place) {
+                drop(self.unwind(place));
+            }
+            buffers::settle(self, loans_are_valid);
+        }
+    }
+
+    /// If the slice has run out, starts the next, and gives the length of the one that ended.
+    #[inline]
+    pub(super) fn next_slice(&mut self, is_interpreting: bool) -> Result<u64, Error> {
+        if self.context.reductions >= 0 {
+            Ok(0)
+        } else {
+            self.meter.refill(&mut self.context.reductions, is_interpreting)
+        }
+    }
+
+    #[inline]
+    unsafe fn enter(&mut self, target: &Target) -> Result<State, Error> {
+        #[cfg(jit)]
+        // SAFETY: passed on from the caller.
+        if let Some(state) = unsafe { self.enter_compiled(target) }? {
+            return Ok(state);
+        }
+        #[cfg(not(jit))]
+        self.next_slice(true)?;
+        let header = self.linked().interpreted(target.function).header();
+        // SAFETY: code starts with its header, and its first instruction follows.
+        unsafe {
+            self.reserve((*header).extent_slots())?;
+            Ok(self.interpret(header.add(1), 0))
+        }
+    }
+
+    #[cfg_attr(not(jit), allow(unused_variables))]
+    unsafe fn pass_loop_head(&mut self, head: *const Instr) -> Result<State, Error> {
+        let sampled = self.next_slice(true)?;
+        #[cfg(jit)]
+        // SAFETY: passed on from the caller.
+        if let Some(state) = unsafe { self.leave_loop(head, sampled) } {
+            return Ok(state);
+        }
+        Ok(State::Interpreting(head, 0))
+    }
+
+    #[inline]
+    unsafe fn interpret(&mut self, ip: *const Instr, acc: u64) -> State {
+        // SAFETY: `ip` belongs to the context's frame, which has had its extent since it was entered.
+        let halt = unsafe { interp::run(self, ip, acc) };
+        let position = self.context.position;
+        match halt {
+            Halt::ReturnedToHost => State::Returned,
+            Halt::Entering => State::Entering(position as *const Target),
+            Halt::Safepoint => State::AtLoop(position as *const Instr),
+            Halt::Failed => State::Failed(Place::Interpreted(position)),
+            #[cfg(jit)]
+            // SAFETY: the frame has just returned.
+            Halt::ReturnedToNative => unsafe { self.return_to_compiled() },
+            #[cfg(not(all(jit, threaded)))]
+            _ => unreachable!("the interpreter does not stop that way"),
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! Deals out reductions in slices, and between slices looks at fuel, the deadline and cancellation.
+
+use super::Limits;
+use crate::{Error, ErrorKind, Settings, Tier};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+/// While the interpreter runs, slices are also the samples that find hot code.
+const SAMPLING_SLICE: u64 = 1 << 10;
+const LONG_SLICE: u64 = 1 << 16;
+const FORCED_TIER_UP_SLICE: u64 = 8;
+/// A reduction may stand for a slow provider call, so a process that can be interrupted starts with
+/// slices this short, and keeps them about as long as [`RESPONSE`].
+const FIRST_PACE: u64 = 4;
+const RESPONSE: Duration = Duration::from_micros(500);
+
+/// Cancels a process's call from any thread.
+#[derive(Clone, Debug, Default)]
+pub struct CancelHandle(Arc<AtomicBool>);
+
+impl CancelHandle {
+    /// Makes the running call fail soon with [`ErrorKind::Cancelled`], or the next if none is running.
+    /// A provider function is not interrupted.
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+}
+
+pub(crate) struct Meter {
+    /// Beyond the current slice.
+    fuel: Option<u64>,
+    deadline: Option<Instant>,
+    cancel: Option<CancelHandle>,
+    /// The length of the current slice.
+    slice: u64,
+    /// The longest slice that keeps interrupts prompt, and when the current one began.
+    pace: (u64, Option<Instant>),
+    interpreted_slice: u64,
+    pub random: fastrand::Rng,
+}
+
+impl Meter {
+    pub(super) fn new(limits: &Limits, settings: Settings) -> Self {
+        let interpreted_slice = match settings {
+            Settings { forced_tier_up: Some(_), .. } => FORCED_TIER_UP_SLICE,
+            Settings { tier: Tier::Auto, .. } => SAMPLING_SLICE,
+            _ => LONG_SLICE,
+        };
+        // Fuel is counted exactly whatever the lengths of slices, so those need not be repeatable.
+        let random = settings.forced_tier_up.map_or_else(fastrand::Rng::new, fastrand::Rng::with_seed);
+        Self {
+            fuel: limits.fuel,
+            deadline: limits.deadline,
+            cancel: None,
+            slice: 0,
+            pace: (FIRST_PACE, None),
+            interpreted_slice,
+            random,
+        }
+    }
+
+    /// A new process starts at a random point of a slice, so that short-lived ones are sampled too.
+    pub(super) fn first_slice(&mut self, reductions: &mut i64) {
+        if self.deadline.is_none() {
+            let length = self.random.u64(..self.interpreted_slice);
+            self.deal(reductions, length);
+            self.slice = self.interpreted_slice;
+        }
+    }
+
+    /// Starts a new slice after `reductions` went negative. Gives the length of the one that ended.
+    pub(super) fn refill(&mut self, reductions: &mut i64, is_interpreting: bool) -> Result<u64, Error> {
+        self.check_interrupts()?;
+        if let Some(fuel) = &mut self.fuel {
+            let left = fuel.checked_add_signed(*reductions);
+            *fuel = left.ok_or_else(|| Error::new(ErrorKind::OutOfFuel, "fuel limit: the program ran out of fuel"))?;
+        }
+        let is_forced = self.interpreted_slice == FORCED_TIER_UP_SLICE;
+        let mut usual = if is_interpreting || is_forced { self.interpreted_slice } else { LONG_SLICE };
+        if self.deadline.is_some() || self.cancel.is_some() {
+            let now = Instant::now();
+            let took = self.pace.1.map_or(RESPONSE, |began| now - began).as_nanos().max(1);
+            let fitting = (u128::from(self.slice) * RESPONSE.as_nanos() / took).min(u128::from(self.pace.0) * 2) as u64;
+            self.pace = (fitting.clamp(FIRST_PACE, LONG_SLICE), Some(now));
+            usual = usual.min(self.pace.0);
+        }
+        // Lengths vary, so that samples do not lock onto one place in a loop.
+        let (ended, length) = (self.slice, self.random.u64(usual / 2..usual + usual / 2));
+        self.deal(reductions, length);
+        Ok(ended)
+    }
+
+    fn deal(&mut self, reductions: &mut i64, length: u64) {
+        self.slice = length.min(self.fuel.unwrap_or(u64::MAX));
+        self.fuel = self.fuel.map(|fuel| fuel - self.slice);
+        *reductions = self.slice as i64;
+    }
+
+    /// Takes back what is left of the slice, so that the next reduction looks at the limits anew.
+    pub fn end_slice(&mut self, reductions: &mut i64) {
+        self.fuel = self.fuel(*reductions);
+        (self.slice, self.pace, *reductions) = (0, (FIRST_PACE, None), 0);
+    }
+
+    #[inline]
+    pub fn is_cancelled(&self) -> bool {
+        self.cancel.as_ref().is_some_and(|handle| handle.0.load(Ordering::Relaxed))
+    }
+
+    pub(super) fn check_interrupts(&mut self) -> Result<(), Error> {
+        if self.is_cancelled() && self.cancel.as_ref().is_some_and(|handle| handle.0.swap(false, Ordering::Relaxed)) {
+            return Err(Error::new(ErrorKind::Cancelled, "the call was cancelled"));
+        }
+        if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            return Err(Error::new(ErrorKind::Timeout, "timeout: the program ran past its time limit"));
+        }
+        Ok(())
+    }
+
+    pub fn fuel(&self, reductions: i64) -> Option<u64> {
+        self.fuel.map(|fuel| fuel.saturating_add_signed(reductions))
+    }
+
+    /// What a paused call has overspent is still owed.
+    pub fn set_fuel(&mut self, reductions: &mut i64, fuel: Option<u64>) {
+        (self.fuel, *reductions) = (fuel, (*reductions).min(0));
+    }
+
+    pub fn set_deadline(&mut self, deadline: Option<Instant>) {
+        self.deadline = deadline;
+    }
+
+    pub fn cancel_handle(&mut self) -> CancelHandle {
+        self.cancel.get_or_insert_default().clone()
+    }
+}

@@ -1,0 +1,137 @@
+//! The state of one process, and the driver that runs it.
+
+mod driver;
+mod limits;
+mod meter;
+#[cfg(jit)]
+mod native;
+mod stack;
+mod unwind;
+
+pub(crate) use driver::{Outcome, State};
+pub use limits::Limits;
+pub use meter::CancelHandle;
+
+use crate::runtime::buffers::{self, HostBuffers};
+use crate::runtime::objects;
+use crate::{Error, ErrorKind, Program};
+use limits::Memory;
+use loomvm_abi::{Call, FAILED, FAILURE_PANIC, OK, Status, Str};
+use loomvm_spec::Ty;
+use loomvm_spec::frame::Context;
+use loomvm_spec::ids::FuncId;
+use meter::Meter;
+use stack::Stack;
+use std::ffi::c_void;
+use std::ptr::null_mut;
+
+/// A process. Its address is also that of its context, and the `call` that providers receive.
+#[repr(C)]
+pub(crate) struct Machine {
+    pub context: Context,
+    pub memory: Memory,
+    pub meter: Meter,
+    pub host_buffers: HostBuffers,
+    /// By the position of their providers in the program; empty until one is asked for.
+    pub provider_states: Vec<*mut c_void>,
+    /// Where a call that ran out of fuel waits.
+    pub paused: Option<State>,
+    /// The first failure of the running call.
+    failure: Option<Error>,
+    /// The function of the first frame.
+    #[cfg_attr(not(jit), allow(dead_code))]
+    called: FuncId,
+    stack: Stack,
+    globals: Vec<u64>,
+    /// Last, as all else may point into it.
+    pub program: Program,
+}
+
+// SAFETY: its pointers lead to what it owns alone, to its immutable program, or to objects and
+// provider state, which the ABI lets move between threads.
+unsafe impl Send for Machine {}
+
+impl Machine {
+    pub fn new(program: &Program, limits: &Limits) -> Box<Self> {
+        let linked = program.linked();
+        let mut globals = linked.globals.clone();
+        for _ in linked.module.globals.values().filter(|global| global.ty == Ty::Buffer) {
+            // SAFETY: the null buffer is static.
+            unsafe { (*buffers::null()).object.retain() };
+        }
+        let context = Context {
+            call: Call { fail: record_failure },
+            frame: null_mut(),
+            stack_end: null_mut(),
+            reductions: 0,
+            globals: globals.as_mut_ptr(),
+            position: 0,
+            trap: 0,
+            int_registers: [0; 16],
+            float_registers: [0; 16],
+        };
+        let mut machine = Box::new(Self {
+            context,
+            memory: Memory::new(limits),
+            meter: Meter::new(limits, linked.settings),
+            host_buffers: HostBuffers::default(),
+            provider_states: Vec::new(),
+            paused: None,
+            failure: None,
+            called: FuncId::from_u32(0),
+            stack: Stack::new(limits),
+            globals,
+            program: program.clone(),
+        });
+        machine.meter.first_slice(&mut machine.context.reductions);
+        machine
+    }
+
+    #[inline]
+    pub fn as_call(&mut self) -> *mut Call {
+        std::ptr::from_mut(self).cast()
+    }
+
+    /// Records a failure, unless one came first.
+    #[cold]
+    pub fn fail(&mut self, error: Error) {
+        self.failure.get_or_insert(error);
+    }
+
+    /// Records a failure if the deadline has passed or the call is cancelled.
+    pub fn check_interrupts(&mut self) -> Status {
+        self.meter.check_interrupts().map_err(|error| self.fail(error)).map_or(FAILED, |()| OK)
+    }
+}
+
+impl Drop for Machine {
+    fn drop(&mut self) {
+        // SAFETY: whatever the host lent to a call that is still paused may be gone, and is not touched.
+        // Each global holds a reference, and each state is its provider's.
+        unsafe {
+            self.abandon(false);
+            let call = self.as_call();
+            let this = call.cast::<Self>();
+            let (program, globals, provider_states) = (&(*this).program, &(*this).globals, &(*this).provider_states);
+            for (global, _) in
+                program.linked().module.globals.values().enumerate().filter(|(_, global)| global.ty == Ty::Buffer)
+            {
+                objects::release(call, globals[global], false);
+            }
+            for (provider, &state) in program.providers().iter().zip(provider_states).rev() {
+                provider.end_process(state);
+            }
+        }
+    }
+}
+
+unsafe extern "C" fn record_failure(call: *mut Call, kind: u32, message: Str) {
+    // SAFETY: this is reached only through the call at the start of a machine that waits for native
+    // code, and the ABI keeps the message valid meanwhile.
+    let (machine, message) = unsafe { (&mut *call.cast::<Machine>(), String::from_utf8_lossy(message.bytes())) };
+    machine.fail(if kind == FAILURE_PANIC {
+        Error::new(ErrorKind::Panic, format_args!("a provider panicked: {message}"))
+    } else {
+        Error::new(ErrorKind::Provider, message)
+    });
+}

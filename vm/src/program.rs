@@ -1,0 +1,298 @@
+//! A linked module, and the code that the tiers make of it.
+
+use crate::embed::{Args, Function, Outputs};
+use crate::interp::{self, Instr, NOT_INTERPRETED};
+use crate::link::Registry;
+use crate::provider::{Loaded, Signature};
+use crate::runtime::buffers::{self, Constant};
+use crate::runtime::imports::Binding;
+use crate::runtime::{objects, services};
+use crate::{Error, ErrorKind, Limits, Process, Settings};
+use cranelift_entity::PrimaryMap;
+use hashbrown::HashMap;
+use loomvm_lowering::bytecode::{self, Body, Linkage};
+use loomvm_lowering::opt::{Level, optimize};
+use loomvm_spec::frame::{EntryCell, FinalizeFn, ImportEntry, Runtime, Service};
+use loomvm_spec::ids::{DataId, FuncId, ImportId, TypeId};
+use loomvm_spec::sites::SiteTable;
+use loomvm_spec::{Op, Scalar, Ty};
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::atomic::{AtomicPtr, Ordering};
+use std::sync::{Arc, OnceLock, PoisonError, RwLock};
+
+/// A linked module. It never changes, cloning shares it, and any number of threads may run it.
+#[derive(Clone)]
+pub struct Program(Arc<Owned>);
+
+struct Owned {
+    /// A compiler thread may keep this a little longer than the program lasts.
+    linked: Arc<Linked>,
+    /// So these are held here, and unloading happens when the host expects it.
+    registry: Registry,
+    exports: HashMap<String, FuncId>,
+}
+
+impl Program {
+    pub(crate) fn new(linked: Linked, registry: Registry) -> Self {
+        let defined = linked.module.functions.iter().filter(|(_, function)| function.body.is_some());
+        let exports = defined.filter_map(|(id, function)| Some((function.export.clone()?, id))).collect();
+        Self(Arc::new(Owned { linked: Arc::new(linked), registry, exports }))
+    }
+
+    /// A new process with the default limits. The program's initializers run in it.
+    pub fn process(&self) -> Result<Process, Error> {
+        Process::new(self, &Limits::default())
+    }
+
+    /// A new process with these limits, which cover its initializers too.
+    pub fn process_with(&self, limits: &Limits) -> Result<Process, Error> {
+        Process::new(self, limits)
+    }
+
+    /// The exported function `name`, if it takes `P` and gives `R`. Calling it looks nothing up.
+    pub fn function<P: Args, R: Outputs>(&self, name: &str) -> Result<Function<P, R>, Error> {
+        Function::new(self, self.find(name)?)
+    }
+
+    /// The signature of the exported function `name`.
+    pub fn signature(&self, name: &str) -> Result<Signature, Error> {
+        let module = &self.linked().module;
+        Ok(Signature::of(module, &module.functions[self.find(name)?].signature))
+    }
+
+    /// The names of the exported functions, in file order.
+    pub fn exports(&self) -> impl Iterator<Item = &str> {
+        let defined = self.linked().module.functions.values().filter(|function| function.body.is_some());
+        defined.filter_map(|function| function.export.as_deref())
+    }
+
+    pub(crate) fn find(&self, name: &str) -> Result<FuncId, Error> {
+        let linked = self.linked();
+        let Some(&function) = self.0.exports.get(name) else {
+            let is_private =
+                linked.module.functions.values().any(|function| function.symbol == name && function.export.is_none());
+            let known: Vec<String> = self.exports().take(8).map(|name| format!("@{name}")).collect();
+            let cause = match (is_private, known.is_empty()) {
+                (true, _) => "it is private; write `func.def public`".to_owned(),
+                (false, true) => "the program has no public function".to_owned(),
+                (false, false) => format!("the program exports {}", known.join(", ")),
+            };
+            return Err(Error::new(ErrorKind::BadCall, format_args!("cannot call @{name}: {cause}")));
+        };
+        linked.require_defined(function).map(|()| function)
+    }
+
+    #[inline]
+    pub(crate) fn linked(&self) -> &Arc<Linked> {
+        &self.0.linked
+    }
+
+    pub(crate) fn providers(&self) -> &[Arc<Loaded>] {
+        &self.0.registry.providers
+    }
+
+    #[inline]
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+/// Something that a frame can enter: a function, or the rest of one from a loop head.
+#[repr(C)]
+pub(crate) struct Target {
+    /// First, so that compiled code names the target by it.
+    pub cell: EntryCell,
+    pub function: FuncId,
+    /// For a loop entry, which does not take its function's parameters.
+    pub params: Option<Box<[Ty]>>,
+    #[cfg(jit)]
+    pub native: OnceLock<crate::tiering::Native>,
+}
+
+impl Target {
+    pub fn new(function: FuncId, params: Option<Box<[Ty]>>) -> Self {
+        Self {
+            cell: EntryCell { code: 0.into() },
+            function,
+            params,
+            #[cfg(jit)]
+            native: OnceLock::new(),
+        }
+    }
+}
+
+/// One function of a program.
+#[repr(C)]
+pub(crate) struct Callee {
+    /// First, so that both have one address.
+    pub target: Target,
+    /// Where interpreted calls go: the header of `interpreted`, unless the driver must decide.
+    header: AtomicPtr<Instr>,
+    pub interpreted: OnceLock<Box<interp::Code>>,
+    #[cfg(jit)]
+    pub profile: crate::tiering::Profile,
+}
+
+impl Callee {
+    #[inline(always)]
+    pub fn header(&self) -> *const Instr {
+        self.header.load(Ordering::Acquire)
+    }
+
+    pub fn set_header(&self, header: *const Instr) {
+        self.header.store(header.cast_mut(), Ordering::Release);
+    }
+}
+
+/// What running code needs of its program.
+pub(crate) struct Linked {
+    pub module: Arc<bytecode::Module>,
+    pub settings: Settings,
+    pub functions: PrimaryMap<FuncId, Callee>,
+    pub imports: PrimaryMap<ImportId, Binding>,
+    /// The address of each type's descriptor.
+    pub types: PrimaryMap<TypeId, usize>,
+    /// The first value of each global.
+    pub globals: Vec<u64>,
+    pub initializers: Vec<FuncId>,
+    data: PrimaryMap<DataId, Constant>,
+    has_declarations: bool,
+    /// The end and the site records of each piece of code, by its start.
+    code_map: RwLock<BTreeMap<usize, (usize, Arc<SiteTable>)>>,
+    #[cfg(jit)]
+    pub compiler: crate::tiering::Compiler,
+}
+
+impl Linked {
+    pub fn new(
+        module: Arc<bytecode::Module>,
+        settings: Settings,
+        types: Vec<usize>,
+        imports: Vec<Binding>,
+    ) -> Result<Self, Error> {
+        let callee = |function: FuncId| Callee {
+            target: Target::new(function, None),
+            header: AtomicPtr::new(std::ptr::from_ref(&NOT_INTERPRETED).cast_mut()),
+            interpreted: OnceLock::new(),
+            #[cfg(jit)]
+            profile: Default::default(),
+        };
+        let initial =
+            |global: &bytecode::Global| if global.ty == Ty::Buffer { buffers::null() as u64 } else { global.initial };
+        let is_initializer = |&id: &FuncId| {
+            module.functions[id].linkage.contains(Linkage::INITIALIZER) && module.functions[id].body.is_some()
+        };
+        let data =
+            module.data.values().map(|data| Constant::new(data.bytes.as_deref().unwrap_or_default(), data.align));
+        Ok(Self {
+            settings,
+            functions: module.functions.keys().map(callee).collect(),
+            imports: imports.into(),
+            types: types.into(),
+            globals: module.globals.values().map(initial).collect(),
+            initializers: module.functions.keys().filter(is_initializer).collect(),
+            data: data.collect::<Result<_, _>>()?,
+            has_declarations: module.functions.values().any(|function| function.body.is_none())
+                || module.data.values().any(|data| data.bytes.is_none()),
+            code_map: RwLock::default(),
+            #[cfg(jit)]
+            compiler: Default::default(),
+            module,
+        })
+    }
+
+    /// Fails if running `entry` could reach a declaration that has no definition.
+    pub fn require_defined(&self, entry: FuncId) -> Result<(), Error> {
+        if !self.has_declarations {
+            return Ok(());
+        }
+        let module = &self.module;
+        let (mut seen, mut work) = (cranelift_entity::EntitySet::new(), vec![entry]);
+        while let Some(function) = work.pop() {
+            let Some(body) = module.functions[function].body.as_ref().filter(|_| seen.insert(function)) else {
+                continue;
+            };
+            for inst in body.insts() {
+                let missing = match inst.op {
+                    Op::Call(callee) if module.functions[callee].body.is_none() => &module.functions[callee].symbol,
+                    Op::Data(data) if module.data[data].bytes.is_none() => {
+                        module.data[data].symbol.as_deref().unwrap_or_default()
+                    }
+                    Op::Call(callee) => {
+                        work.push(callee);
+                        continue;
+                    }
+                    _ => continue,
+                };
+                let at = body.locations[inst.loc];
+                let (file, code) = (&module.files[at.file], loomvm_spec::diagnostic::Code::MissingDefinition);
+                let message =
+                    format!("{file}:{}:{}: {code}: @{missing} is declared, but nothing defines it", at.line, at.column);
+                return Err(Error::new(ErrorKind::Link, message));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn optimize(&self, function: FuncId) -> Body {
+        optimize(&self.module, function, if self.settings.optimize { Level::Full } else { Level::None })
+    }
+
+    /// The interpreter's code for a function, made on first use.
+    #[inline]
+    pub fn interpreted(&self, function: FuncId) -> &interp::Code {
+        let callee = &self.functions[function];
+        callee.interpreted.get_or_init(|| {
+            let body = self.optimize(function);
+            #[cfg(jit)]
+            callee.profile.keep(&body, self.settings);
+            let code = Box::new(interp::Code::new(self, function, body));
+            self.register(code.range(), Arc::clone(&code.sites));
+            callee.set_header(code.header());
+            code
+        })
+    }
+
+    pub fn params<'a>(&'a self, target: &'a Target) -> &'a [Ty] {
+        target.params.as_deref().unwrap_or(&self.module.functions[target.function].signature.params)
+    }
+
+    /// Makes code known to the unwinder. This comes before the code can run.
+    pub fn register(&self, range: Range<usize>, sites: Arc<SiteTable>) {
+        self.code_map.write().unwrap_or_else(PoisonError::into_inner).insert(range.start, (range.end, sites));
+    }
+
+    /// The code, of either tier, that `address` lies in.
+    pub fn code_at(&self, address: usize) -> (Range<usize>, Arc<SiteTable>) {
+        let map = self.code_map.read().unwrap_or_else(PoisonError::into_inner);
+        let (&start, (end, sites)) = map.range(..=address).next_back().expect("only registered code runs");
+        (start..*end, Arc::clone(sites))
+    }
+}
+
+impl Runtime for Linked {
+    fn cell(&self, function: FuncId) -> &EntryCell {
+        &self.functions[function].target.cell
+    }
+
+    fn import(&self, import: ImportId) -> ImportEntry {
+        self.imports[import].for_compiled_code()
+    }
+
+    fn data(&self, data: DataId) -> *const loomvm_abi::Buffer {
+        self.data[data].as_ptr()
+    }
+
+    fn null_buffer(&self) -> *const loomvm_abi::Buffer {
+        buffers::null()
+    }
+
+    fn finalize(&self) -> FinalizeFn {
+        objects::finalize_in_context
+    }
+
+    fn service(&self, op: Op, from: Scalar, to: Scalar) -> Service {
+        services::service(op, from, to)
+    }
+}

@@ -1,0 +1,165 @@
+//! Calls from Loom into providers and host closures.
+
+use super::{buffers, objects};
+use crate::machine::Machine;
+use loomvm_abi::{FAILED, OK, Reply, Status, UniformEntry};
+use loomvm_lowering::bytecode::Import;
+use loomvm_sdk::Closure;
+use loomvm_spec::frame::{Context, ImportEntry, Service};
+use loomvm_spec::types::PROTECTED_BIT;
+use loomvm_spec::{Scalar, Signature, Ty};
+use std::ffi::c_void;
+
+/// The most arguments of a quick call.
+pub(crate) const QUICK_ARGS: usize = 3;
+
+/// The native code behind an import.
+#[derive(Clone, Copy)]
+pub(crate) enum Entry {
+    Native {
+        uniform: UniformEntry,
+        direct: *const c_void,
+        /// It is flagged as dirty, so a call may outlast a deadline.
+        is_slow: bool,
+    },
+    /// The program's registry keeps it alive.
+    Closure(*const Closure),
+}
+
+/// An import whose signature was found equal to its provider's.
+pub(crate) struct Binding {
+    entry: Entry,
+    signature: Signature,
+    quick: Option<Quick>,
+}
+
+// SAFETY: it points only at code and closures, which may be called from any thread.
+unsafe impl Send for Binding {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Binding {}
+
+/// How to call a function with few arguments and at most one simple result, with no look at its types.
+struct Quick {
+    uniform: UniformEntry,
+    /// Clears the protection bit of pointers.
+    masks: [u64; QUICK_ARGS],
+    /// The result's bits above its width.
+    unused_bits: u32,
+    /// Keeps an `i1` from being extended.
+    result_mask: u64,
+}
+
+impl Binding {
+    pub fn new(import: &Import, entry: Entry) -> Self {
+        let signature = import.signature.clone();
+        let result = match signature.results[..] {
+            [] | [Ty::Ref(_)] => Some(Scalar::I64),
+            [Ty::Scalar(scalar)] => Some(scalar),
+            _ => None,
+        };
+        let quick = match (entry, result) {
+            (Entry::Native { uniform, is_slow: false, .. }, Some(result)) if signature.params.len() <= QUICK_ARGS => {
+                Some(Quick {
+                    uniform,
+                    masks: std::array::from_fn(|at| {
+                        if signature.params.get(at).is_some_and(|ty| ty.is_pointer()) { !PROTECTED_BIT } else { !0 }
+                    }),
+                    unused_bits: 64 - result.bits(),
+                    result_mask: if result == Scalar::I1 { 1 } else { !0 },
+                })
+            }
+            _ => None,
+        };
+        Self { entry, signature, quick }
+    }
+
+    pub fn is_quick(&self) -> bool {
+        self.quick.is_some()
+    }
+
+    pub fn for_compiled_code(&self) -> ImportEntry {
+        unsafe extern "C" fn call(context: *mut Context, binding: u64, slots: u64, _: u64, _: u64, _: u64) -> Reply {
+            // SAFETY: compiled code passes the detail below and the slots that `ImportEntry::Slots` describes.
+            Reply {
+                value: 0,
+                status: unsafe { (*(binding as *const Binding)).call(context.cast(), slots as *mut u64) },
+            }
+        }
+        let Signature { params, results } = &self.signature;
+        // C compilers differ on what a caller must put above a narrow float's bits.
+        let needs_slots =
+            results.contains(&Ty::Buffer) || params.iter().any(|ty| ty.scalar().is_some_and(Scalar::is_narrow_float));
+        match self.entry {
+            Entry::Native { direct, is_slow: false, .. } if !direct.is_null() && !needs_slots => {
+                ImportEntry::Direct(direct)
+            }
+            _ => ImportEntry::Slots(Service { function: call, detail: std::ptr::from_ref(self) as u64 }),
+        }
+    }
+
+    /// # Safety
+    /// `slots` must hold the arguments, with room for the results after them, and `machine` be the caller.
+    #[inline(never)]
+    pub unsafe fn call(&self, machine: *mut Machine, slots: *mut u64) -> Status {
+        let Signature { params, results } = &self.signature;
+        // SAFETY: the caller vouches for the slots, and linking found that the entry has this signature.
+        unsafe {
+            for position in (0..params.len()).filter(|&position| params[position].is_pointer()) {
+                *slots.add(position) &= !PROTECTED_BIT;
+            }
+            let published = slots.add(params.len());
+            (0..results.len()).for_each(|position| published.add(position).write(0));
+            let status = match self.entry {
+                Entry::Native { uniform, is_slow: false, .. } => uniform(machine.cast(), slots, published),
+                Entry::Native { uniform, .. } => {
+                    uniform(machine.cast(), slots, published) | (*machine).check_interrupts()
+                }
+                Entry::Closure(closure) => (*closure).call(machine.cast(), slots, published),
+            };
+            if status != OK {
+                return self.discard(machine, published);
+            }
+            for (word, ty) in std::slice::from_raw_parts_mut(published, results.len()).iter_mut().zip(results) {
+                match ty {
+                    Ty::Scalar(scalar) => *word = scalar.canonical(*word),
+                    Ty::Ptr(_) => *word = objects::protected(*word),
+                    Ty::Buffer if *word == 0 => {
+                        (*buffers::null()).object.retain();
+                        *word = buffers::null() as u64;
+                    }
+                    _ => {}
+                }
+            }
+        }
+        OK
+    }
+
+    /// # Safety
+    /// The binding must be quick, the first `ARGS` words its arguments, and `machine` the caller.
+    #[inline(never)]
+    pub unsafe fn call_quick<const ARGS: usize>(&self, machine: *mut Machine, a: u64, b: u64, c: u64) -> Reply {
+        // SAFETY: passed on from the caller; linking found that the entry has this signature.
+        unsafe {
+            let quick = self.quick.as_ref().unwrap_unchecked();
+            let args: [u64; ARGS] = std::array::from_fn(|position| [a, b, c][position] & quick.masks[position]);
+            let mut result = 0;
+            if (quick.uniform)(machine.cast(), args.as_ptr(), &mut result) != OK {
+                return Reply { value: 0, status: self.discard(machine, &result) };
+            }
+            Reply {
+                value: ((result << quick.unused_bits) as i64 >> quick.unused_bits) as u64 & quick.result_mask,
+                status: OK,
+            }
+        }
+    }
+
+    /// Releases the results that a failed call had published (O32).
+    #[cold]
+    unsafe fn discard(&self, machine: *mut Machine, published: *const u64) -> Status {
+        for (position, _) in self.signature.results.iter().enumerate().filter(|(_, ty)| ty.scalar().is_none()) {
+            // SAFETY: each such slot is still zero, or carries a reference.
+            unsafe { objects::release(machine.cast(), *published.add(position), false) };
+        }
+        FAILED
+    }
+}
