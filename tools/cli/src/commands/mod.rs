@@ -2,6 +2,7 @@
 
 mod build;
 mod check;
+mod dis;
 mod explain;
 mod fmt;
 mod run;
@@ -18,6 +19,8 @@ pub enum Command {
     Check(check::Check),
     /// Show the rule behind a diagnostic code, with a wrong and a right example
     Explain(explain::Explain),
+    /// Show the bytecode of a file, and its machine code
+    Dis(dis::Dis),
     /// Put source files in the canonical layout
     Fmt(fmt::Fmt),
 }
@@ -29,6 +32,7 @@ impl Command {
             Self::Build(command) => command.run(),
             Self::Check(command) => command.run(),
             Self::Explain(command) => command.run(),
+            Self::Dis(command) => command.run(),
             Self::Fmt(command) => command.run(),
         }
     }
