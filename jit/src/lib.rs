@@ -100,8 +100,9 @@ impl Jit {
 
     /// Compiles a unit of `module`. The caller publishes its entry.
     pub fn compile(&self, module: &Module, mut unit: Unit<'_>, runtime: &dyn Runtime) -> Result<Code, Error> {
-        let layout = middle::prepare(&mut unit.body);
-        x64::compile(self, module, &unit, &layout, runtime)
+        let mut vectors = self.cpu.vectors();
+        let layout = middle::prepare(&mut unit.body, &mut vectors);
+        x64::compile(self, module, &unit, &layout, &vectors.loops, runtime)
     }
 
     /// A copy of the instructions of `code`, or none if another compiler made it.

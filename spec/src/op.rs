@@ -304,6 +304,8 @@ ops! {
     1006 MulHighU "mul_high_u" [I64, I64] -> [I64], Pure;
     /// `(reductions)`: spends them, and is a safepoint if they run out.
     1007 Spend "spend" [I64] -> [], Allocates;
+    /// Runs several trips of a loop at once. The immediate names the JIT's description of it.
+    1008 VectorLoop(u64) "vector_loop", WritesMemory;
 }
 
 impl Op {

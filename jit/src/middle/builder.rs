@@ -1,6 +1,6 @@
 //! Writes new ops into a body.
 
-use loomvm_lowering::bytecode::{Body, Inst};
+use loomvm_lowering::bytecode::{Body, Edge, Exit, Inst, Terminator};
 use loomvm_lowering::opt::Defs;
 use loomvm_lowering::opt::edit::Aliases;
 use loomvm_spec::ids::{Block, Loc, Value};
@@ -22,6 +22,14 @@ impl<'a> Builder<'a> {
 
     pub fn push(&mut self, inst: Inst) {
         self.body.blocks[self.block].insts.push(inst);
+    }
+
+    pub fn jump(&mut self, edge: Edge) {
+        self.body.blocks[self.block].terminator = Terminator::jump(edge, self.loc);
+    }
+
+    pub fn branch(&mut self, condition: Value, yes: Edge, no: Edge) {
+        self.body.blocks[self.block].terminator = Terminator::new(Exit::Branch, &[condition], [yes, no], self.loc);
     }
 
     pub fn effect(&mut self, op: Op, args: &[Value]) {

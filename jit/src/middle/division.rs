@@ -1,27 +1,36 @@
 //! Division by a constant, as a multiplication by its scaled reciprocal.
 
-use super::builder::{Builder, Rewritten, rewrite};
-use loomvm_lowering::bytecode::Body;
+use super::builder::{Builder, rewrite};
+use loomvm_lowering::bytecode::{Body, Inst};
+use loomvm_lowering::opt::Defs;
 use loomvm_spec::ScalarOp::*;
 use loomvm_spec::ids::Value;
 use loomvm_spec::{Op, Scalar, Ty};
 
 pub fn expand(body: &mut Body) {
-    rewrite(body, |builder, defs, inst| {
-        let Op::Scalar(op @ (DivS | DivU | RemS | RemU)) = inst.op else { return Rewritten::Kept };
-        let (dividend, ty) = (inst.args[0], builder.scalar_of(inst.args[0]));
-        let divisor = defs.constant(inst.args[1]).filter(|divisor| !(-1..=1).contains(divisor) && ty.bits() >= 32);
-        let Some(divisor) = divisor else { return Rewritten::Kept };
-        let quotient = match op {
-            DivS | RemS => signed(builder, dividend, divisor),
-            _ => unsigned(builder, dividend, divisor),
-        };
-        if matches!(op, DivS | DivU) {
-            return Rewritten::Value(quotient);
+    rewrite(body, |builder, defs, inst| by_constant(builder, defs, inst, None).into());
+}
+
+/// The result of `inst`, if it divides by a constant. With `natural_bits`, neither operand is negative and the
+/// dividend has at most that many bits.
+pub fn by_constant(builder: &mut Builder<'_>, defs: &Defs, inst: &Inst, natural_bits: Option<u32>) -> Option<Value> {
+    let Op::Scalar(op @ (DivS | DivU | RemS | RemU)) = inst.op else { return None };
+    let (dividend, ty) = (inst.args[0], builder.scalar_of(inst.args[0]));
+    let divisor = defs.constant(inst.args[1]).filter(|divisor| !(-1..=1).contains(divisor) && ty.bits() >= 32)?;
+    let is_quotient = matches!(op, DivS | DivU);
+    let quotient = match natural_bits {
+        None if matches!(op, DivS | RemS) => signed(builder, dividend, divisor),
+        // The shared passes make a shift or a mask of this.
+        _ if ty.unsigned(divisor as u64).is_power_of_two() => {
+            return Some(builder.with(if is_quotient { DivU } else { RemU }, dividend, divisor));
         }
-        let product = builder.with(Mul, quotient, divisor);
-        Rewritten::Value(builder.binary(Sub, dividend, product))
-    });
+        _ => unsigned(builder, dividend, divisor, natural_bits.unwrap_or(ty.bits())),
+    };
+    if is_quotient {
+        return Some(quotient);
+    }
+    let product = builder.with(Mul, quotient, divisor);
+    Some(builder.binary(Sub, dividend, product))
 }
 
 /// The multiplier and the least shift, of `width` or more, that divide numbers up to `2^bits` exactly.
@@ -39,13 +48,13 @@ fn high_product(builder: &mut Builder<'_>, op: Op, a: Value, multiplier: u128) -
     builder.value(op, &[a, multiplier], Ty::I64)
 }
 
-fn unsigned(builder: &mut Builder<'_>, dividend: Value, divisor: i64) -> Value {
+fn unsigned(builder: &mut Builder<'_>, dividend: Value, divisor: i64, bits: u32) -> Value {
     let ty = builder.scalar_of(dividend);
     if divisor < 0 {
         let reaches = builder.with(Uge, dividend, divisor);
         return builder.convert(ExtU, reaches, ty);
     }
-    let (multiplier, shift) = reciprocal(divisor as u64, ty.bits(), ty.bits());
+    let (multiplier, shift) = reciprocal(divisor as u64, bits, ty.bits());
     let wide = builder.convert(ExtU, dividend, Scalar::I64);
     let quotient = match (ty, multiplier >> ty.bits() == 0) {
         (Scalar::I32, true) => {

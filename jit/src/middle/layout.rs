@@ -4,15 +4,19 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use hashbrown::HashMap;
 use loomvm_lowering::analysis::Cfg;
 use loomvm_lowering::bytecode::{Body, Exit, Hints, Inst};
+use loomvm_lowering::opt::Defs;
 use loomvm_lowering::opt::loops::Loops;
 use loomvm_spec::ids::Block;
 use loomvm_spec::{Op, Ty};
 
-/// Makes each cycle spend a reduction at its head.
+/// Makes each cycle spend a reduction at its head, unless that has a `spend` already.
 pub fn spend_in_cycles(body: &mut Body) {
-    let cfg = Cfg::new(body);
+    let (cfg, defs) = (Cfg::new(body), Defs::new(body));
     for &block in cfg.order() {
-        if cfg.predecessors(block).iter().any(|&from| cfg.is_retreating(from, block)) {
+        let insts = &mut body.blocks[block].insts;
+        let is_paid = insts.iter().any(|inst| inst.op == Op::Spend);
+        insts.retain(|inst| inst.op != Op::Spend || defs.constant(inst.args[0]) != Some(0));
+        if !is_paid && cfg.predecessors(block).iter().any(|&from| cfg.is_retreating(from, block)) {
             let (one, loc) = (body.new_value(Ty::I64), body.blocks[block].terminator.loc);
             let spend = [Inst::new(Op::Const(1), &[], &[one], loc), Inst::new(Op::Spend, &[one], &[], loc)];
             body.blocks[block].insts.splice(0..0, spend);

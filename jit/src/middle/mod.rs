@@ -3,9 +3,12 @@
 mod accesses;
 mod arithmetic;
 mod builder;
+mod counted;
 mod division;
 mod layout;
+mod ranges;
 mod switches;
+pub mod vector;
 
 pub use layout::Layout;
 
@@ -14,13 +17,20 @@ use loomvm_lowering::opt;
 use loomvm_lowering::prepare::count_buffers;
 
 /// Takes `body` to counted form, with accesses expanded, reductions spent and no critical edge.
-pub fn prepare(body: &mut Body) -> Layout {
+pub fn prepare(body: &mut Body, vectors: &mut vector::Vectors) -> Layout {
     opt::clean(body);
     accesses::expand(body);
     arithmetic::expand(body);
     opt::improve(body);
+    ranges::exploit(body);
     division::expand(body);
     opt::clean(body);
+    opt::convert_branches(body);
+    if opt::hoist(body) {
+        opt::clean(body);
+    }
+    counted::version(body, vectors);
+    opt::sink(body);
     switches::expand(body);
     layout::spend_in_cycles(body);
     count_buffers(body);

@@ -104,6 +104,8 @@ pub enum Kind {
     Protect,
     /// `(handle in rsi)`, with the pool word of the finalizer.
     Release(Ty, u32),
+    /// `(counter, its first value, its last, pointers...)`
+    VectorLoop(Box<super::vector::Program>),
     Call(Callee),
     /// Calls this word of the pool with the context first, after pushing the first outgoing slots.
     CallC {

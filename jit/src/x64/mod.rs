@@ -10,10 +10,12 @@ mod opcodes;
 mod registers;
 mod select;
 mod stubs;
+mod vector;
 
 pub use stubs::Stubs;
 
 use crate::middle::Layout;
+use crate::middle::vector::{VectorLoop, Vectors};
 use crate::{Code, Error, Jit, Unit};
 use loomvm_lowering::analysis::Roots;
 use loomvm_lowering::bytecode::Module;
@@ -41,6 +43,14 @@ impl Cpu {
         }
         Self::Baseline
     }
+
+    pub(crate) fn vectors(self) -> Vectors {
+        Vectors {
+            loops: Vec::new(),
+            bytes: if self >= Self::V3 { vector::BYTES } else { 0 },
+            is_supported: vector::is_supported,
+        }
+    }
 }
 
 pub fn compile(
@@ -48,10 +58,11 @@ pub fn compile(
     module: &Module,
     unit: &Unit<'_>,
     layout: &Layout,
+    vectors: &[VectorLoop],
     runtime: &dyn Runtime,
 ) -> Result<Code, Error> {
     let roots = Roots::new(&unit.body, &layout.loops.cfg);
-    let function = select::select(jit, module, unit, layout, &roots, runtime)?;
+    let function = select::select(jit, module, unit, layout, vectors, &roots, runtime)?;
     let options = RegallocOptions { validate_ssa: cfg!(debug_assertions), ..Default::default() };
     let allocation = regalloc2::run(&function, &registers::allocatable(), &options)?;
     let image = emit::emit(jit, &function, &allocation, std::ptr::from_ref(unit.cell) as usize)?;

@@ -237,6 +237,9 @@ impl Simplifier<'_> {
             (Some(1), _) if ty == Ty::I1 => return Some(self.make(Or, &[condition, no], ty)),
             _ => {}
         }
+        if let Some(sum) = self.conditional_step(condition, [yes, no], ty) {
+            return Some(sum);
+        }
         let compare = match self.defs.scalar(condition)? {
             (compare, left, right) if (left, right) == (yes, no) => compare,
             (compare, left, right) if (left, right) == (no, yes) => compare.swapped()?,
@@ -250,5 +253,19 @@ impl Simplifier<'_> {
             _ => return None,
         };
         Some(self.make(extreme, &[yes, no], ty))
+    }
+
+    /// `c ? a + n : a` is `a + (c ? n : 0)`, which takes the select off the path that a loop carries.
+    fn conditional_step(&mut self, condition: Value, sides: [Value; 2], ty: Ty) -> Option<Value> {
+        let step_at = |side: usize| match self.defs.scalar(sides[side])? {
+            (op @ (Add | Sub | Xor | Or), base, step) if base == sides[1 - side] => Some((side, op, step)),
+            (op @ (Add | Xor | Or), step, base) if base == sides[1 - side] => Some((side, op, step)),
+            _ => None,
+        };
+        let (side, op, step) = step_at(0).or_else(|| step_at(1))?;
+        let mut steps = [self.constant(ty, 0); 2];
+        steps[side] = step;
+        let step = self.compute(Def::new(Op::Select, &[condition, steps[0], steps[1]]), ty, None);
+        Some(self.make(op, &[sides[1 - side], step], ty))
     }
 }

@@ -63,6 +63,11 @@ impl Duplicator {
         copied
     }
 
+    /// Says that in `block`, which is new, a value that was copied has the version `value`.
+    pub fn redefine(&mut self, original: Value, block: Block, value: Value) {
+        self.versions[original].push((block, value));
+    }
+
     /// Makes each use of a copied value name the version that reaches it, adding parameters at joins.
     pub fn finish(self, body: &mut Body) {
         let (cfg, dominators) = (Cfg::new(body), Dominators::new(body));

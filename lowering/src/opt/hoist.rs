@@ -45,7 +45,7 @@ pub fn hoist(body: &mut Body) -> bool {
 }
 
 /// Whether running the op when its result is not wanted costs little.
-fn is_cheap(inst: &Inst) -> bool {
+pub fn is_cheap(inst: &Inst) -> bool {
     use ScalarOp::*;
     match inst.op {
         Op::Scalar(op) => !matches!(op, DivF | SqrtF | RemF) && !(ExpF as u8..ExtS as u8).contains(&(op as u8)),

@@ -15,10 +15,13 @@ mod flow;
 mod handles;
 mod hoist;
 mod inline;
+mod joins;
 pub mod loops;
 mod memory;
 mod rotate;
+mod selects;
 mod simplify;
+mod sink;
 mod sweep;
 mod thread;
 
@@ -26,6 +29,7 @@ pub use defs::{Def, Defs};
 pub use flow::tidy;
 pub use hoist::hoist;
 pub use simplify::simplify;
+pub use sink::sink;
 pub use sweep::sweep;
 
 use crate::bytecode::{Body, Module};
@@ -40,8 +44,8 @@ pub enum Level {
     Full,
 }
 
-/// Threading one join can expose the next, as in `a and b and c`.
-const THREADING_ROUNDS: usize = 6;
+/// Removing one join can expose the next, as in `a and b and c`.
+const NESTING_ROUNDS: usize = 6;
 
 /// The optimized form of a function.
 ///
@@ -69,6 +73,9 @@ pub fn improve(body: &mut Body) {
     if rotate::rotate(body) {
         clean(body);
         thread_all(body);
+        if joins::simplify_joins(body) {
+            clean(body);
+        }
     }
     if hoist(body) {
         clean(body);
@@ -86,8 +93,18 @@ pub fn clean(body: &mut Body) {
 }
 
 fn thread_all(body: &mut Body) {
-    for _ in 0..THREADING_ROUNDS {
+    for _ in 0..NESTING_ROUNDS {
         if !thread::thread(body) {
+            break;
+        }
+        clean(body);
+    }
+}
+
+/// Turns short branches into `select`s, in a body that [`clean`] has left.
+pub fn convert_branches(body: &mut Body) {
+    for _ in 0..NESTING_ROUNDS {
+        if !selects::convert_branches(body) {
             break;
         }
         clean(body);

@@ -217,8 +217,7 @@ impl<'a> Emitter<'a> {
         order.sort_by_key(|&block| function.blocks[block].is_cold);
         for (position, &block) in order.iter().enumerate() {
             if function.blocks[block].is_aligned {
-                let gap = self.offset().next_multiple_of(LOOP_ALIGNMENT) - self.offset();
-                encode::padding(&mut self.ops, gap);
+                self.align_loop();
             }
             self.bind(self.labels[block]);
             for step in allocation.block_insts_and_edits(function, Block::new(block)) {
@@ -232,6 +231,11 @@ impl<'a> Emitter<'a> {
                 }
             }
         }
+    }
+
+    fn align_loop(&mut self) {
+        let gap = self.offset().next_multiple_of(LOOP_ALIGNMENT) - self.offset();
+        encode::padding(&mut self.ops, gap);
     }
 
     fn copy(&mut self, from: Allocation, to: Allocation) {
@@ -280,6 +284,9 @@ impl<'a> Emitter<'a> {
             Kind::Retain(ty) => self.retain(ty, reg(0)),
             Kind::Protect => self.protect(reg(0)),
             Kind::Release(ty, finalize) => self.release(inst, ty, finalize),
+            Kind::VectorLoop(ref program) => {
+                self.vector_loop(program, reg(0), reg(2), |pointer| reg(3 + pointer as u8))
+            }
             Kind::Call(callee) => self.call(inst, callee),
             Kind::CallC { function, stack_words } => self.call_c(inst, function, stack_words, RDX),
             Kind::Jump => self.go_to(successor(0), next),

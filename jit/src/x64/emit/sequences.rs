@@ -5,6 +5,7 @@ use crate::x64::encode::{self, Location};
 use crate::x64::inst::{Address, Callee, Inst};
 use crate::x64::opcodes::*;
 use crate::x64::registers::*;
+use crate::x64::vector::{Operand, Program, Step};
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, dynasm};
 use loomvm_spec::frame::SLOT_BYTES;
 use loomvm_spec::types::PROTECTED_BIT;
@@ -184,5 +185,35 @@ impl<'a> Emitter<'a> {
         }
         self.op(TEST.wide(true), status, Location::Register(status));
         self.fail_if(Condition::NOT_EQUAL, inst, None);
+    }
+
+    pub(super) fn vector_loop(&mut self, program: &Program, counter: u8, end: u8, pointer: impl Fn(usize) -> u8) {
+        let emit = |emitter: &mut Self, steps: &[Step]| {
+            for &Step { opcode, reg, second, rm, mask, immediate } in steps {
+                let rm = match rm {
+                    Operand::Register(register) => Location::Register(register as u8),
+                    Operand::Elements(place, size) => {
+                        let (base, index) = (Some(pointer(place.pointer)), Some((counter, size.ilog2() as u8)));
+                        Location::Memory { base, index, displacement: place.displacement }
+                    }
+                    Operand::Slot(slot) => emitter.address(Address::Outgoing(slot)),
+                    Operand::Pool(word) => emitter.address(Address::Pool(word)),
+                    Operand::Constant(_) => unreachable!("selection pools every constant"),
+                };
+                let (reg, second) = (reg.map_or(opcode.digit, |reg| reg as u8), second.unwrap_or(0) as u8);
+                let immediate = mask.map_or(immediate.into(), |mask| (mask as i32) << 4);
+                encode::encode(&mut emitter.ops, opcode, reg, second, rm, immediate);
+            }
+        };
+        emit(self, &program.before);
+        self.align_loop();
+        let head = self.ops.new_dynamic_label();
+        self.bind(head);
+        emit(self, &program.trip);
+        self.with_constant(Alu::Add, Location::Register(counter), program.advance);
+        self.op(Alu::Cmp.into_reg().wide(true), counter, Location::Register(end));
+        self.jump(Condition::NOT_EQUAL, head);
+        emit(self, &program.after);
+        dynasm!(self.ops; .arch x64; vzeroupper);
     }
 }

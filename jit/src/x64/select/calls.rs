@@ -55,7 +55,7 @@ impl Selector<'_> {
         }
     }
 
-    fn reserve_outgoing(&mut self, slots: usize) {
+    pub fn reserve_outgoing(&mut self, slots: usize) {
         self.function.outgoing_slots = self.function.outgoing_slots.max(slots as u32);
     }
 

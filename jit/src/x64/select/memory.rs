@@ -3,10 +3,13 @@
 use super::forms::Source;
 use super::upper::Upper;
 use super::{Selector, class};
+use crate::middle::vector::VectorLoop;
 use crate::x64::inst::{Address, Kind};
 use crate::x64::opcodes::*;
 use crate::x64::registers::GLOBALS_AT;
+use crate::x64::{registers, vector};
 use loomvm_abi::Buffer;
+use loomvm_lowering::bytecode::Inst;
 use loomvm_spec::ScalarOp::*;
 use loomvm_spec::frame::SLOT_BYTES;
 use loomvm_spec::ids::{GlobalId, Value};
@@ -134,5 +137,29 @@ impl Selector<'_> {
         let count = constant.is_none().then(|| Operand::any_use(self.reg(count)));
         let operands = [Operand::reg_use(index)].into_iter().chain(count);
         self.push(Kind::CheckIndex { ignored_bits, count: constant }, operands);
+    }
+
+    pub fn vector_loop(&mut self, description: &VectorLoop, inst: &Inst) {
+        let mut program = vector::lower(description).expect("only supported loops are made");
+        for step in program.steps() {
+            if let vector::Operand::Constant(words) = step.rm {
+                step.rm = vector::Operand::Pool(self.function.pool.len() as u32);
+                self.function.pool.extend(words);
+            }
+        }
+        let (pointers, inputs) = inst.args[2..].split_at(description.pointers);
+        self.reserve_outgoing(description.inputs);
+        for (&input, slot) in inputs[..description.inputs].iter().zip(0..) {
+            self.store(Address::Outgoing(slot), input, Scalar::I64);
+        }
+        let counter = self.temporary(RegClass::Int);
+        let mut operands = vec![Operand::reg_reuse_def(counter, 1), Operand::reg_use(self.reg(inst.args[0]))];
+        operands.extend([inst.args[1]].iter().chain(pointers).map(|&arg| Operand::reg_use(self.reg(arg))));
+        let used = program.steps().flat_map(vector::Step::registers).map(|register| registers::float(*register as u8));
+        let clobbers = used.fold(regalloc2::PRegSet::empty(), |set, register| set.with(register));
+        self.push_clobbering(Kind::VectorLoop(Box::new(program)), operands, clobbers);
+        for (&total, slot) in inst.results.iter().zip(0..) {
+            self.load_word(total, Address::Outgoing(slot));
+        }
     }
 }

@@ -18,6 +18,7 @@ mod upper;
 use super::inst::{Address, BasicBlock, Function, Kind};
 use super::opcodes::Alu;
 use crate::middle::Layout;
+use crate::middle::vector::VectorLoop;
 use crate::{Cpu, Error, Jit, Unit};
 use cranelift_entity::{EntitySet, SecondaryMap};
 use hashbrown::HashMap;
@@ -37,6 +38,7 @@ struct Selector<'a> {
     jit: &'a Jit,
     unit: &'a Unit<'a>,
     body: &'a Body,
+    vectors: &'a [VectorLoop],
     roots: &'a Roots,
     runtime: &'a dyn Runtime,
     is_v3: bool,
@@ -61,6 +63,7 @@ pub fn select(
     module: &Module,
     unit: &Unit<'_>,
     layout: &Layout,
+    vectors: &[VectorLoop],
     roots: &Roots,
     runtime: &dyn Runtime,
 ) -> Result<Function, Error> {
@@ -71,6 +74,7 @@ pub fn select(
         jit,
         unit,
         body,
+        vectors,
         roots,
         runtime,
         is_v3: jit.cpu >= Cpu::V3,
@@ -216,6 +220,7 @@ impl Selector<'_> {
             Op::LoadAt => self.load_element(result(), arg(1), arg(2)),
             Op::StoreAt => self.store_element(arg(1), arg(2), arg(3)),
             Op::MulHighS | Op::MulHighU => self.high_product(result(), arg(0), arg(1), inst.op == Op::MulHighS),
+            Op::VectorLoop(number) => self.vector_loop(&self.vectors[number as usize], inst),
             Op::Spend => {
                 let amount = self.immediate(arg(0));
                 let operand = amount.is_none().then(|| Operand::any_use(self.reg(arg(0))));

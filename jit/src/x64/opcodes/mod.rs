@@ -1,5 +1,7 @@
 //! The instructions that have a ModRM byte, as data.
 
+pub mod packed;
+
 use loomvm_spec::Scalar;
 
 /// All of an instruction that does not depend on its operands.
