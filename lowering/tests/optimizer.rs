@@ -30,7 +30,13 @@ fn constants_fold_and_equal_computations_merge() {
            %r = scalar.addi %a, %b : i32
            func.return %r : i32
          }",
-        expect![[""]],
+        expect![[r#"
+            ^0(%0: i32):
+              %1: i32 = const 2
+              %2: i32 = shli %0, %1
+              %3: i32 = addi %2, %2
+              return %3
+        "#]],
     );
 }
 
@@ -42,7 +48,11 @@ fn an_unread_division_stays_because_it_can_fail() {
            %quotient = scalar.divsi %x, %x : i64
            func.return
          }",
-        expect![[""]],
+        expect![[r#"
+            ^0(%0: i64):
+              %1: i64 = divsi %0, %0
+              return
+        "#]],
     );
 }
 
@@ -64,7 +74,18 @@ fn an_inlined_predicate_becomes_plain_branches() {
            func.exit %is : i1 { func.return %x : i32 }
            func.return %low : i32
          }",
-        expect![[""]],
+        expect![[r#"
+            ^0(%0: i32, %1: i32, %2: i32):
+              %3: i1 = cmpi sge %0, %1
+              branch %3, ^1, ^3
+            ^1:
+              %4: i1 = cmpi sle %0, %2
+              branch %4, ^2, ^3
+            ^2:
+              return %0
+            ^3:
+              return %1
+        "#]],
     );
 }
 
@@ -73,7 +94,11 @@ fn a_noinline_callee_stays_a_call() {
     check(
         "func.def noinline @g() { func.return }
          func.def @f() { func.call @g() : () func.return }",
-        expect![[""]],
+        expect![[r#"
+            ^0:
+              call @g
+              return
+        "#]],
     );
 }
 
@@ -95,7 +120,25 @@ fn a_loop_tests_last_and_hoists_only_what_cannot_fail_too_early() {
            }
            func.return
          }",
-        expect![[""]],
+        expect![[r#"
+            ^0(%0: buffer, %1: i32, %2: i32):
+              %3: i64 = const 0
+              %4: i32 = const 0
+              %5: i1 = cmpi sgt %1, %4
+              branch %5, ^1, ^3
+            ^1:
+              %6: i32 = muli %2, %2
+              jump ^2(%4)
+            ^2(%7: i32):
+              %8: i8 = trunci %7
+              store %0, %3, %8
+              %9: i32 = divsi %6, %2
+              %10: i32 = addi %7, %9
+              %11: i1 = cmpi slt %10, %1
+              branch %11, ^2(%10), ^3
+            ^3:
+              return
+        "#]],
     );
 }
 
@@ -109,7 +152,15 @@ fn a_load_is_reused_only_until_a_store_that_may_overlap() {
            %later = buffer.load.i8.u %a[%at]
            func.return %first, %same, %later : i32, i32, i32
          }",
-        expect![[""]],
+        expect![[r#"
+            ^0(%0: buffer, %1: buffer, %2: i64):
+              %3: i8 = load %0, %2
+              %4: i32 = extui %3
+              store %1, %2, %3
+              %5: i8 = load %0, %2
+              %6: i32 = extui %5
+              return %4, %4, %6
+        "#]],
     );
 }
 
@@ -125,7 +176,13 @@ fn a_covered_pointer_needs_no_bookkeeping_once_inlined() {
              ref.release %o : ref<@T>
              func.return
            }"#,
-        expect![[""]],
+        expect![[r#"
+            ^0(%0: ref<p.t>):
+              %1: covered = borrow %0
+              call_import @read %1
+              release %0
+              return
+        "#]],
     );
 }
 
@@ -139,7 +196,18 @@ fn a_select_of_handles_becomes_a_branch_even_unoptimized() {
            }"#,
         Level::None,
         |_| {},
-        expect![[""]],
+        expect![[r#"
+            ^0(%0: i1, %1: ref<p.t>, %2: ref<p.t>):
+              branch %0, ^2, ^3
+            ^1(%3: ref<p.t>):
+              return %3, %1, %2
+            ^2:
+              %4: ref<p.t> = copy %1
+              jump ^1(%4)
+            ^3:
+              %5: ref<p.t> = copy %2
+              jump ^1(%5)
+        "#]],
     );
 }
 
@@ -153,6 +221,53 @@ fn a_short_branch_becomes_a_select_unless_a_side_can_fail() {
          }",
         Level::Full,
         opt::convert_branches,
-        expect![[""]],
+        expect![[r#"
+            ^0(%0: i1, %1: i1, %2: i32, %3: i32):
+              %4: i32 = muli %2, %3
+              %5: i32 = select %0, %4, %2
+              branch %1, ^1, ^2(%5)
+            ^1:
+              %6: i32 = divsi %5, %3
+              jump ^2(%6)
+            ^2(%7: i32):
+              return %7
+        "#]],
+    );
+}
+
+#[test]
+fn a_recursive_call_tries_the_base_case_first() {
+    check(
+        "func.def @f(%n: i64) {
+           %one = scalar.constant 1 : i64
+           %is_done = scalar.cmpi slt, %n, %one : i64
+           func.exit %is_done : i1 { func.return }
+           %less = scalar.subi %n, %one : i64
+           func.call @f(%less) : (i64)
+           func.return
+         }",
+        expect![[r#"
+            ^0(%0: i64):
+              %1: i64 = const 1
+              %2: i64 = const -1
+              %3: i64 = const -2
+              %4: i1 = cmpi slt %0, %1
+              branch %4, ^1, ^2
+            ^1:
+              return
+            ^2:
+              %5: i64 = addi %0, %2
+              %6: i1 = cmpi slt %5, %1
+              branch %6, ^5, ^3
+            ^3:
+              %7: i64 = addi %0, %3
+              %8: i1 = cmpi slt %7, %1
+              branch %8, ^5, ^4
+            ^4:
+              call @f %7
+              jump ^5
+            ^5:
+              return
+        "#]],
     );
 }

@@ -1,10 +1,11 @@
 //! Replaces calls by the callee's stored body, most rewarding first, within a budget for growth.
 
+use super::duplicate::is_copyable;
 use super::loops::Loops;
-use crate::bytecode::{Body, Edge, Exit, Hints, Inst, Module, Terminator};
+use crate::bytecode::{Body, Edge, Exit, Hints, Inst, Module, Terminator, Values};
 use hashbrown::{HashMap, HashSet};
-use loomvm_spec::Op;
 use loomvm_spec::ids::{Block, FuncId, Inlined, Keys, Loc, Location, Value};
+use loomvm_spec::{Effect, Op};
 
 /// How deep inlined calls nest.
 const MAX_DEPTH: usize = 8;
@@ -31,19 +32,92 @@ pub fn inline(module: &Module, function: FuncId, body: &mut Body) {
             break;
         }
         let chosen: HashSet<(Block, usize)> = sites.iter().map(|site| (site.block, site.position)).collect();
-        for block in body.blocks.keys() {
-            let mut current = block;
-            for (position, inst) in std::mem::take(&mut body.blocks[block].insts).into_iter().enumerate() {
-                match inst.op {
-                    Op::Call(callee) if chosen.contains(&(block, position)) => {
-                        current = splice(module, body, current, callee, inst);
-                    }
-                    _ => body.blocks[current].insts.push(inst),
-                }
+        replace_calls(body, |body, place, current, callee, call| {
+            let stored = module.functions[callee].body.as_ref().filter(|_| chosen.contains(&place))?;
+            Some(splice(stored, body, current, callee, call))
+        });
+    }
+    inline_base_case(module, function, body, budget);
+}
+
+/// Offers each call, with its first place and the block that it would now end, to `replace`. That
+/// gives the block where the caller goes on, if it took the call.
+fn replace_calls(
+    body: &mut Body,
+    mut replace: impl FnMut(&mut Body, (Block, usize), Block, FuncId, &Inst) -> Option<Block>,
+) {
+    for block in body.blocks.keys() {
+        let mut current = block;
+        for (position, inst) in std::mem::take(&mut body.blocks[block].insts).into_iter().enumerate() {
+            let after = if let Op::Call(callee) = inst.op {
+                replace(body, (block, position), current, callee, &inst)
+            } else {
+                None
+            };
+            match after {
+                Some(after) => current = after,
+                None => body.blocks[current].insts.push(inst),
             }
         }
-        super::flow::remove_unreachable(body);
     }
+    super::flow::remove_unreachable(body);
+}
+
+/// Most calls of a recursion end it, so each recursive call first tries that case itself.
+fn inline_base_case(module: &Module, function: FuncId, body: &mut Body, mut budget: usize) {
+    let is_allowed =
+        |inst: &Inst| !(inst.hints | module.functions[function].hints).intersects(Hints::NO_INLINE | Hints::COLD);
+    if !body.insts().any(|inst| inst.op == Op::Call(function) && is_allowed(inst)) {
+        return;
+    }
+    let Some(base) = module.functions[function].body.as_ref().and_then(base_case) else { return };
+    let cost = size(&base, usize::MAX);
+    replace_calls(body, |body, _, current, callee, call| {
+        budget = budget.checked_sub(cost).filter(|_| callee == function && is_allowed(call))?;
+        let after = splice(&base, body, current, callee, call);
+        let results: Values = call.results.iter().map(|&result| body.new_value(body.types[result])).collect();
+        let (_, general) = body.blocks.last_mut()?;
+        general.terminator = Terminator::jump(Edge::new(after, &results), call.loc);
+        general.insts.push(Inst { results, ..call.clone() });
+        Some(after)
+    });
+}
+
+/// The first test of a function and the short way from it to a return, if those may be run twice.
+/// The other way leads to an empty block, which is the last.
+fn base_case(stored: &Body) -> Option<Body> {
+    let is_repeatable = |block: Block| {
+        let data = &stored.blocks[block];
+        let only_reads = |inst: &Inst| {
+            matches!(inst.op.effect(), Effect::Pure | Effect::Traps) || inst.op == Op::Load && inst.hints.is_empty()
+        };
+        data.insts.len() <= SMALL && data.insts.iter().all(only_reads) && is_copyable(stored, block)
+    };
+    let test = &stored.blocks[stored.entry()].terminator;
+    let way_out = |side: usize| {
+        let onward = |&block: &Block| {
+            Some(&stored.blocks[block].terminator).filter(|end| end.exit == Exit::Jump).map(|end| end.edges[0].target)
+        };
+        let way: Vec<Block> = std::iter::successors(Some(test.edges[side].target), onward).take(3).collect();
+        let returns = stored.blocks[*way.last()?].terminator.exit == Exit::Return;
+        (returns && way.iter().all(|&block| is_repeatable(block))).then_some((side, way))
+    };
+    if test.exit != Exit::Branch || !is_repeatable(stored.entry()) || size(stored, LARGE) > LARGE {
+        return None;
+    }
+    let (side, way) = way_out(0).or_else(|| way_out(1))?;
+    let mut base = stored.clone();
+    base.blocks = [stored.entry()].iter().chain(&way).map(|&block| stored.blocks[block].clone()).collect();
+    let general = base.new_block(test.loc);
+    for (block, data) in base.blocks.iter_mut() {
+        for (position, edge) in data.terminator.edges.iter_mut().enumerate() {
+            edge.target = Block::from_u32(block.as_u32() + 1);
+            if block == stored.entry() && position != side {
+                *edge = Edge::new(general, &[]);
+            }
+        }
+    }
+    Some(base)
 }
 
 struct Site {
@@ -96,8 +170,7 @@ fn size(body: &Body, limit: usize) -> usize {
 }
 
 /// Ends `block` with a copy of the callee, and gives the block where the caller goes on.
-fn splice(module: &Module, body: &mut Body, block: Block, callee: FuncId, call: Inst) -> Block {
-    let stored = module.functions[callee].body.as_ref().expect("only defined functions are chosen");
+fn splice(stored: &Body, body: &mut Body, block: Block, callee: FuncId, call: &Inst) -> Block {
     let after = body.new_block(call.loc);
     let [blocks, values, keys, locs] =
         [body.blocks.len(), body.types.len(), body.keys.len(), body.locations.len()].map(|count| count as u32);
@@ -130,6 +203,6 @@ fn splice(module: &Module, body: &mut Body, block: Block, callee: FuncId, call: 
     }
     let enter = Terminator::jump(Edge::new(Block::from_u32(blocks), &call.args), call.loc);
     body.blocks[after].terminator = std::mem::replace(&mut body.blocks[block].terminator, enter);
-    body.blocks[after].params = call.results;
+    body.blocks[after].params = call.results.clone();
     after
 }

@@ -202,6 +202,13 @@ impl Simplifier<'_> {
         for value in terminator.uses_mut() {
             *value = self.operand(*value);
         }
+        if terminator.exit == Exit::Branch {
+            for (edge, truth) in terminator.edges.iter_mut().zip([1, 0]) {
+                for arg in edge.args.iter_mut().filter(|arg| **arg == terminator.args[0]) {
+                    *arg = self.constant(Ty::I1, truth);
+                }
+            }
+        }
         if terminator.exit == Exit::Branch
             && let Some((condition, 1)) = self.defs.with_constant(terminator.args[0], ScalarOp::Xor)
         {

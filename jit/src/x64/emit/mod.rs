@@ -1,6 +1,7 @@
 //! Turns allocated instructions into bytes: the pool, the prologue, the blocks, the paths that rarely
 //! run, and the jump tables, in that order.
 
+mod order;
 mod sequences;
 
 use super::encode::{self, Assembler, Location};
@@ -86,7 +87,7 @@ pub fn emit(jit: &Jit, function: &Function, allocation: &Output, cell: usize) ->
         has_avx: jit.cpu >= Cpu::V3,
         entry: ops.new_dynamic_label(),
         labels: function.blocks.iter().map(|_| ops.new_dynamic_label()).collect(),
-        destinations: destinations(function, allocation),
+        destinations: order::destinations(function, allocation),
         deferred: Vec::new(),
         tables: Vec::new(),
         ops,
@@ -97,20 +98,6 @@ pub fn emit(jit: &Jit, function: &Function, allocation: &Output, cell: usize) ->
     emitter.prologue(cell);
     emitter.blocks(allocation);
     emitter.finish()
-}
-
-fn destinations(function: &Function, allocation: &Output) -> Vec<usize> {
-    let mut destinations: Vec<usize> = (0..function.blocks.len()).collect();
-    // Cycles always have code, since they spend reductions. Back edges are resolved by the second round.
-    for _ in 0..2 {
-        for (number, block) in function.blocks.iter().enumerate().skip(1).rev() {
-            let is_jump = block.insts.len() == 1 && matches!(function.insts[block.insts.start].kind, Kind::Jump);
-            if is_jump && allocation.block_insts_and_edits(function, Block::new(number)).nth(1).is_none() {
-                destinations[number] = destinations[block.successors[0].index()];
-            }
-        }
-    }
-    destinations
 }
 
 impl<'a> Emitter<'a> {
@@ -212,11 +199,9 @@ impl<'a> Emitter<'a> {
 
     fn blocks(&mut self, allocation: &Output) {
         let function = self.function;
-        let mut order: Vec<usize> =
-            (0..function.blocks.len()).filter(|&block| self.destinations[block] == block).collect();
-        order.sort_by_key(|&block| function.blocks[block].is_cold);
-        for (position, &block) in order.iter().enumerate() {
-            if function.blocks[block].is_aligned {
+        let order = order::arrange(function, &self.destinations);
+        for (position, &(block, is_aligned)) in order.iter().enumerate() {
+            if is_aligned {
                 self.align_loop();
             }
             self.bind(self.labels[block]);
@@ -226,7 +211,7 @@ impl<'a> Emitter<'a> {
                     InstOrEdit::Inst(inst) => {
                         let (inst, operands) = (&function.insts[inst.index()], allocation.inst_allocs(inst));
                         self.mark_line(inst.loc);
-                        self.inst(inst, operands, block, order.get(position + 1).copied());
+                        self.inst(inst, operands, block, order.get(position + 1).map(|next| next.0));
                     }
                 }
             }
