@@ -11,6 +11,7 @@ use crate::{Error, ErrorKind, Limits, Process, Settings};
 use cranelift_entity::PrimaryMap;
 use hashbrown::HashMap;
 use loomvm_lowering::bytecode::{self, Body, Linkage};
+use loomvm_lowering::link::{LinkError, missing_definitions};
 use loomvm_lowering::opt::{Level, optimize};
 use loomvm_spec::frame::{EntryCell, FinalizeFn, ImportEntry, Runtime, Service};
 use loomvm_spec::ids::{DataId, FuncId, ImportId, TypeId};
@@ -204,35 +205,12 @@ impl Linked {
 
     /// Fails if running `entry` could reach a declaration that has no definition.
     pub fn require_defined(&self, entry: FuncId) -> Result<(), Error> {
-        if !self.has_declarations {
-            return Ok(());
-        }
-        let module = &self.module;
-        let (mut seen, mut work) = (cranelift_entity::EntitySet::new(), vec![entry]);
-        while let Some(function) = work.pop() {
-            let Some(body) = module.functions[function].body.as_ref().filter(|_| seen.insert(function)) else {
-                continue;
-            };
-            for inst in body.insts() {
-                let missing = match inst.op {
-                    Op::Call(callee) if module.functions[callee].body.is_none() => &module.functions[callee].symbol,
-                    Op::Data(data) if module.data[data].bytes.is_none() => {
-                        module.data[data].symbol.as_deref().unwrap_or_default()
-                    }
-                    Op::Call(callee) => {
-                        work.push(callee);
-                        continue;
-                    }
-                    _ => continue,
-                };
-                let at = body.locations[inst.loc];
-                let (file, code) = (&module.files[at.file], loomvm_spec::diagnostic::Code::MissingDefinition);
-                let message =
-                    format!("{file}:{}:{}: {code}: @{missing} is declared, but nothing defines it", at.line, at.column);
-                return Err(Error::new(ErrorKind::Link, message));
-            }
-        }
-        Ok(())
+        let missing = if self.has_declarations { missing_definitions(&self.module, [entry]) } else { Vec::new() };
+        let describe = |LinkError { file, line, column, code, message, .. }: &LinkError| {
+            format!("{file}:{line}:{column}: {code}: {message}")
+        };
+        let lines: Vec<String> = missing.iter().map(describe).collect();
+        if lines.is_empty() { Ok(()) } else { Err(Error::new(ErrorKind::Link, lines.join("\n"))) }
     }
 
     pub fn optimize(&self, function: FuncId) -> Body {

@@ -19,13 +19,13 @@ pub fn load_with_source(path: &Path, reporter: &mut Reporter) -> Outcome<(Module
     if lbc::is_lbc(&bytes) {
         return Ok((lbc::read(&bytes).map_err(|error| reporter.invalid_bytecode(&name, &error))?, None));
     }
-    compile_source(path, bytes, reporter)
+    compile_source(path, bytes, reporter).map(|(module, source)| (module, Some(source)))
 }
 
 /// Compiles the content of a `.loom` file, and reports its diagnostics.
-pub fn compile_source(path: &Path, bytes: Vec<u8>, reporter: &mut Reporter) -> Outcome<Module> {
+pub fn compile_source(path: &Path, bytes: Vec<u8>, reporter: &mut Reporter) -> Outcome<(Module, Source)> {
     let source = Source::from_bytes(path.to_string_lossy(), bytes);
     let Compiled { module, diagnostics } = compile(&source);
     reporter.report(&source, diagnostics)?;
-    Ok((module.ok_or(Failure::Reported)?, Some(source)))
+    Ok((module.ok_or(Failure::Reported)?, source))
 }

@@ -80,10 +80,8 @@ impl Binding {
     pub fn for_compiled_code(&self) -> ImportEntry {
         unsafe extern "C" fn call(context: *mut Context, binding: u64, slots: u64, _: u64, _: u64, _: u64) -> Reply {
             // SAFETY: compiled code passes the detail below and the slots that `ImportEntry::Slots` describes.
-            Reply {
-                value: 0,
-                status: unsafe { (*(binding as *const Binding)).call(context.cast(), slots as *mut u64) },
-            }
+            let status = unsafe { (*(binding as *const Binding)).call(context.cast(), slots as *mut u64) };
+            Reply { value: 0, status }
         }
         let Signature { params, results } = &self.signature;
         // C compilers differ on what a caller must put above a narrow float's bits.

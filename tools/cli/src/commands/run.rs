@@ -101,7 +101,7 @@ fn load_module(path: &Path) -> Outcome<Module> {
     if lbc::is_lbc(&bytes) {
         return Module::from_bytes(&bytes).map_err(|error| Failure::Program(format!("{}: {error}", path.display())));
     }
-    Ok(Module::from_bytecode(load::compile_source(path, bytes, &mut Reporter::default())?)?)
+    Ok(Module::from_bytecode(load::compile_source(path, bytes, &mut Reporter::default())?.0)?)
 }
 
 /// A program that asks `io` for its arguments may be given more than its entry takes.
