@@ -151,10 +151,12 @@ impl Stubs {
         let failed = traps.map(|trap| {
             let start = ops.offset().0;
             dynasm!(ops; .arch x64
-                ; mov rax, [rsp + 8 + CONTEXT_AT]
-                ; pop QWORD [rax + field!(position)]
-                ; mov QWORD [rax + field!(trap)], trap
+            ; mov rax, [rsp + 8 + CONTEXT_AT]
+            ; pop QWORD [rax + field!(position)]
             );
+            if trap != 0 {
+                dynasm!(ops; .arch x64; mov QWORD [rax + field!(trap)], trap);
+            }
             leave(ops, Stop::Failed);
             start
         });
