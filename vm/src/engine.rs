@@ -30,10 +30,7 @@ impl Engine {
 
     /// Adds a provider that is linked into the host.
     pub fn register(&self, provider: Provider) -> Result<(), Error> {
-        let origin = format!("the host's provider \"{}\"", provider.namespace());
-        // SAFETY: a `Provider` has tables that follow the ABI.
-        let interface = unsafe { Interface::read(provider.tables(), origin) }?;
-        self.add(Arc::new(interface), || provider.into_state())
+        self.add(Arc::new(Interface::of(&provider)?), || provider.into_state())
     }
 
     /// Adds the provider of the plugin at `path`. Native code is trusted: see [`Plugin::open`].

@@ -42,6 +42,7 @@ pub use embed::{Arg, Args, Function, Output, Outputs, Paused, Process, Progress,
 pub use engine::Engine;
 pub use error::{Error, ErrorKind, StackFrame};
 pub use link::{ImportFault, check_imports};
+pub use loomvm_lowering::bytecode::QualifiedName;
 pub use loomvm_sdk::{self as sdk, Handle, Provider, Ref};
 pub use loomvm_spec::{Scalar, Trap};
 pub use machine::{CancelHandle, Limits};

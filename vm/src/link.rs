@@ -83,9 +83,7 @@ pub struct ImportFault {
 /// What linking `module` against `plugins` and the static `providers` would refuse. No provider's
 /// `load` hook runs.
 pub fn check_imports(module: &bytecode::Module, plugins: &[Plugin], providers: &[crate::Provider]) -> Vec<ImportFault> {
-    // SAFETY: a `Provider` has tables that follow the ABI.
-    let read = |provider: &crate::Provider| unsafe { Interface::read(provider.tables(), String::new()) }.ok();
-    let statics: Vec<Interface> = providers.iter().filter_map(read).collect();
+    let statics: Vec<Interface> = providers.iter().filter_map(|provider| Interface::of(provider).ok()).collect();
     let interfaces: Vec<&Interface> = plugins.iter().map(Plugin::interface).chain(&statics).collect();
     resolve(module, &interfaces, &Registry::default()).err().unwrap_or_default()
 }

@@ -1,8 +1,8 @@
 //! Reads and checks a provider's C tables.
 
-use super::{Signature, Type};
+use super::Signature;
 use crate::runtime::imports::Entry;
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Provider};
 use hashbrown::{HashMap, HashSet};
 use loomvm_abi::{self as abi, ABI_MAJOR, ABI_MINOR, Field, FunctionDescriptor, Str, TypeDescriptor};
 use std::mem::{MaybeUninit, offset_of};
@@ -67,6 +67,12 @@ impl Export {
 }
 
 impl Interface {
+    /// What a provider that is linked into the host offers.
+    pub fn of(provider: &Provider) -> Result<Self, Error> {
+        // SAFETY: a `Provider` has tables that follow the ABI.
+        unsafe { Self::read(provider.tables(), format!("the built-in provider {:?}", provider.namespace())) }
+    }
+
     /// The function of this name.
     pub fn export(&self, name: &str) -> Option<&Export> {
         self.positions.get(name).map(|&position| &self.exports[position])
@@ -137,7 +143,7 @@ impl Interface {
                 return Err(format!("it has two functions named {:?}", export.name));
             }
             for ty in export.signature.params.iter().chain(&export.signature.results) {
-                if let Type::Ref(payload) | Type::Ptr(payload) = ty
+                if let Some(payload) = ty.payload()
                     && payload.namespace == self.namespace
                     && !type_names.contains(payload.name.as_str())
                 {

@@ -20,6 +20,14 @@ pub enum Type {
 }
 
 impl Type {
+    /// The type that a handle names.
+    pub fn payload(&self) -> Option<&QualifiedName> {
+        match self {
+            Self::Ref(payload) | Self::Ptr(payload) => Some(payload),
+            Self::Scalar(_) | Self::Buffer => None,
+        }
+    }
+
     pub(crate) fn of(module: &bytecode::Module, ty: Ty) -> Self {
         match ty {
             Ty::Scalar(scalar) => Self::Scalar(scalar),

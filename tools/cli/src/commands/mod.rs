@@ -5,6 +5,7 @@ mod check;
 mod dis;
 mod explain;
 mod fmt;
+mod provider;
 mod run;
 
 use crate::failure::Outcome;
@@ -23,6 +24,9 @@ pub enum Command {
     Dis(dis::Dis),
     /// Put source files in the canonical layout
     Fmt(fmt::Fmt),
+    /// Start a provider, or look into one
+    #[command(subcommand)]
+    Provider(provider::Provider),
 }
 
 impl Command {
@@ -34,6 +38,7 @@ impl Command {
             Self::Explain(command) => command.run(),
             Self::Dis(command) => command.run(),
             Self::Fmt(command) => command.run(),
+            Self::Provider(command) => command.run(),
         }
     }
 }

@@ -1,0 +1,183 @@
+/* The provider ABI of loomvm, for C. It has the layouts of the loomvm-abi crate.
+ *
+ * A plugin is a shared library that defines loomvm_provider_init. Its tables must stay valid and
+ * unchanged for good. Its functions may be called from several threads at once, and must not unwind. */
+#ifndef LOOMVM_H
+#define LOOMVM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define LOOM_ABI_MAJOR 1
+#define LOOM_ABI_MINOR 0
+
+/* UTF-8 text with no terminator. */
+typedef struct LoomStr {
+    const char *data;
+    size_t length;
+} LoomStr;
+
+/* The initializer of a LoomStr, from a string literal. */
+#define LOOM_STR(literal) {literal, sizeof(literal) - 1}
+
+/* Anything but LOOM_OK says that a failure was recorded through LoomCall.fail. */
+typedef uint64_t LoomStatus;
+enum { LOOM_OK = 0, LOOM_FAILED = 1 };
+enum { LOOM_FAILURE_ERROR = 0, LOOM_FAILURE_PANIC = 1 };
+
+/* The running call. It is valid until the function that received it returns. */
+typedef struct LoomCall {
+    /* Records a failure, copying the message. The first failure wins. */
+    void (*fail)(struct LoomCall *call, uint32_t kind, LoomStr message);
+} LoomCall;
+
+/* The header that every payload starts with. A new object has a count of one. */
+typedef struct LoomObject {
+    size_t count; /* atomic: use loom_retain and loom_release */
+    const struct LoomType *descriptor;
+} LoomObject;
+
+typedef struct LoomType {
+    /* Runs once, on the thread that drops the last reference. It frees the object, even if it fails. */
+    LoomStatus (*finalize)(LoomCall *call, LoomObject *object);
+    LoomStr name;
+    LoomStr doc;
+} LoomType;
+
+/* A Loom buffer. Only the VM makes these. The null buffer is one whose data is NULL. */
+typedef struct LoomBuffer {
+    LoomObject object;
+    uint8_t *data;
+    size_t readable; /* the length */
+    size_t writable; /* the length if it may be written, else zero */
+    bool is_writable;
+} LoomBuffer;
+
+enum {
+    LOOM_I1 = 1,
+    LOOM_I8 = 2,
+    LOOM_I16 = 3,
+    LOOM_I32 = 4,
+    LOOM_I64 = 5,
+    LOOM_INDEX = 6,
+    LOOM_OFFSET = 7,
+    LOOM_F32 = 8,
+    LOOM_F64 = 9,
+    LOOM_F16 = 10,
+    LOOM_BF16 = 11,
+    LOOM_F8E5M2 = 12,
+    LOOM_F8E4M3 = 13,
+    LOOM_BUFFER = 14,
+    LOOM_REF = 15,
+    LOOM_PTR = 16
+};
+
+/* One parameter or result. */
+typedef struct LoomField {
+    uint32_t kind;
+    LoomStr type_namespace; /* of a handle's type, which may be another provider's */
+    LoomStr type_name;
+    LoomStr name; /* optional */
+} LoomField;
+
+enum { LOOM_FLAG_PURE = 1, LOOM_FLAG_MAY_YIELD = 2, LOOM_FLAG_DIRTY_CPU = 4, LOOM_FLAG_DIRTY_IO = 8 };
+
+/* What a direct entry returns. */
+typedef struct LoomReply {
+    uint64_t value; /* the first result, as its slot would hold it */
+    LoomStatus status;
+} LoomReply;
+
+typedef struct LoomFunction {
+    LoomStr name;
+    LoomStr doc;
+    const LoomField *params;
+    size_t param_count;
+    const LoomField *results;
+    size_t result_count;
+    uint32_t flags;
+    /* Required. A slot holds a scalar in its low bits, or the address of an object or a LoomBuffer; a
+     * null handle is zero. ref arguments belong to the function even if it fails. ptr and buffer
+     * arguments are lent, and a buffer must not be kept past the call. Each handle or buffer result
+     * carries one reference. Results start as zero, and if the call fails the VM releases those that
+     * were already written. */
+    LoomStatus (*uniform)(LoomCall *call, const uint64_t *args, uint64_t *results);
+    /* Optional, for compiled code: a LoomReply (*)(LoomCall *, A0, A1, ..., uint64_t *rest) whose
+     * arguments have their C types. rest exists only with two or more results, and receives those after
+     * the first. A direct entry that fails publishes nothing. */
+    void (*direct)(void);
+} LoomFunction;
+
+struct LoomProvider;
+
+/* The VM's services. They live as long as the OS process. */
+typedef struct LoomHost {
+    size_t size;
+    /* Finalizes an object whose last reference is gone. */
+    LoomStatus (*finalize)(LoomCall *call, LoomObject *object);
+    /* These three may be called only with the call of an export. */
+    /* A zeroed, writable buffer; or NULL, with the failure recorded. */
+    LoomBuffer *(*new_buffer)(LoomCall *call, size_t length);
+    /* What the provider's load left in *state. */
+    void *(*provider_state)(LoomCall *call, const struct LoomProvider *provider);
+    /* The place of the provider's state in the calling process. It starts as NULL. */
+    void **(*process_state)(LoomCall *call, const struct LoomProvider *provider);
+} LoomHost;
+
+typedef struct LoomProvider {
+    uint32_t abi_major;
+    uint32_t abi_minor;
+    /* The sizes of this struct, LoomType, LoomFunction and LoomField, so that each can grow. */
+    uint32_t size;
+    uint32_t type_size;
+    uint32_t function_size;
+    uint32_t field_size;
+    LoomStr name_space;
+    LoomStr doc;
+    const LoomType *types;
+    size_t type_count;
+    const LoomFunction *functions;
+    size_t function_count;
+    /* Optional. Runs when an engine registers the provider. */
+    LoomStatus (*load)(LoomCall *call, const LoomHost *host, void **state);
+    /* Optional. Runs once for each successful load, when that engine and its programs are gone. */
+    void (*unload)(void *state);
+    /* Optional. Frees the state that the provider left in a process. */
+    void (*end_process)(void *state);
+} LoomProvider;
+
+/* The initializers of a LoomProvider's first six fields. */
+#define LOOM_PROVIDER_HEADER                                                                  \
+    .abi_major = LOOM_ABI_MAJOR, .abi_minor = LOOM_ABI_MINOR, .size = sizeof(LoomProvider), \
+    .type_size = sizeof(LoomType), .function_size = sizeof(LoomFunction), .field_size = sizeof(LoomField)
+
+__attribute__((visibility("default"))) const LoomProvider *loomvm_provider_init(void);
+
+static inline void loom_retain(LoomObject *object) {
+    __atomic_fetch_add(&object->count, 1, __ATOMIC_RELAXED);
+}
+
+/* Gives up one reference to an object, which may be NULL. It fails if the finalizer does. */
+static inline LoomStatus loom_release(const LoomHost *host, LoomCall *call, LoomObject *object) {
+    bool was_last = object && (__atomic_load_n(&object->count, __ATOMIC_ACQUIRE) == 1 ||
+                               __atomic_fetch_sub(&object->count, 1, __ATOMIC_ACQ_REL) == 1);
+    return was_last ? host->finalize(call, object) : (LoomStatus)LOOM_OK;
+}
+
+/* Records an error, and gives the status to return. */
+static inline LoomStatus loom_fail(LoomCall *call, const char *message) {
+    LoomStr text = {message, __builtin_strlen(message)};
+    call->fail(call, LOOM_FAILURE_ERROR, text);
+    return LOOM_FAILED;
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
