@@ -12,6 +12,9 @@ pub const RANK: usize = 16;
 pub const LAYOUT_RANK: usize = 8;
 /// The lanes of a vector.
 pub const LANES: u16 = 1024;
+/// The lanes of all the vector operands and results in a file. Lowering makes an op of each, so without
+/// this a small file could ask for any amount of memory.
+pub const TOTAL_LANES: usize = 1 << 23;
 /// The alignment of a buffer, in bytes.
 pub const ALIGNMENT: i64 = 1 << 20;
 

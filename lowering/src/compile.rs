@@ -2,7 +2,7 @@
 
 use crate::bytecode::Module;
 use crate::{lower, ownership};
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 use loomvm_loom::{Source, ir};
 use loomvm_spec::diagnostic::Diagnostic;
 
@@ -34,5 +34,25 @@ pub fn compile_ir(module: &mut ir::Module, source: &Source, mut diagnostics: Vec
     // Remarks describe the code of an accepted program.
     diagnostics.retain(|diagnostic| accepted || diagnostic.is_error());
     diagnostics.sort_by_key(|diagnostic| diagnostic.primary.span.start);
+    note_origins(module, &mut diagnostics);
     Compiled { module: accepted.then_some(lowered), diagnostics }
+}
+
+/// Adds to a diagnostic the `loc(…)` of its op or function.
+fn note_origins(module: &ir::Module, diagnostics: &mut [Diagnostic]) {
+    if diagnostics.is_empty() {
+        return;
+    }
+    let mut origins = HashMap::new();
+    for function in module.items().iter().filter_map(ir::Item::function) {
+        let places = function.ops().map(|op| (op.span, op.origin())).chain([(function.span, function.origin.as_ref())]);
+        // Built IR may have no spans, and then they tell no ops apart.
+        origins
+            .extend(places.filter(|(span, _)| span.end > 0).filter_map(|(span, origin)| Some((span.start, origin?))));
+    }
+    for diagnostic in diagnostics {
+        if let Some(ir::Origin { file, line, column }) = origins.get(&diagnostic.primary.span.start) {
+            diagnostic.message += &format!(" (generated from {file}:{line}:{column})");
+        }
+    }
 }

@@ -15,3 +15,4 @@ pub mod print;
 pub mod verify;
 
 pub use compile::{Compiled, compile, compile_ir};
+pub use lower::parts_of;

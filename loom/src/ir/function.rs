@@ -308,6 +308,11 @@ impl Function {
         self.values.len()
     }
 
+    /// Every value.
+    pub fn values(&self) -> impl Iterator<Item = Value> + use<> {
+        self.values.keys()
+    }
+
     /// A value's type.
     pub fn ty(&self, value: Value) -> Type {
         self.values[value].ty

@@ -26,6 +26,16 @@ impl Scopes<'_> {
         self.starts.push(self.bound.len());
     }
 
+    /// Closes every scope. A table that one large function has grown would slow down all that follow.
+    pub fn clear(&mut self) {
+        if self.visible.capacity() > 1024 {
+            self.visible = HashMap::new();
+        }
+        self.visible.clear();
+        self.bound.clear();
+        self.starts.clear();
+    }
+
     /// Closes scopes until `depth` are open.
     pub fn leave_to(&mut self, depth: usize) {
         let Some(&start) = self.starts.get(depth) else { return };

@@ -35,7 +35,7 @@ impl Parser<'_> {
                 self.report(*error);
                 self.skip_item(start);
             }
-            self.scopes.leave_to(0);
+            self.scopes.clear();
             self.function = no_function();
         }
     }

@@ -117,14 +117,8 @@ impl Parser<'_> {
     fn shape(&mut self) -> Parsed<Shape> {
         let mut dims = Vec::new();
         while let Some(dim) = self.dimension()? {
-            if dims.len() == limits::RANK {
-                return fail(
-                    Code::Limit,
-                    self.token.span(),
-                    format!("the rank is above the limit of {}", limits::RANK),
-                );
-            }
             dims.push(dim);
+            self.within_rank(dims.len())?;
             if !self.token.text.starts_with('x') {
                 return Err(self.unexpected("`x` after a dimension"));
             }
@@ -135,6 +129,13 @@ impl Parser<'_> {
         let token = self.expect_kind(Kind::Word)?;
         let element = Scalar::from_name(token.text).ok_or_else(|| unknown::ty(token))?;
         Ok(Shape { dims, element, layout: Layout::Dense })
+    }
+
+    fn within_rank(&self, rank: usize) -> Parsed {
+        if rank <= limits::RANK {
+            return Ok(());
+        }
+        fail(Code::Limit, self.token.span(), format!("the rank is above the limit of {}", limits::RANK))
     }
 
     fn dimension(&mut self) -> Parsed<Option<Extent>> {
@@ -194,7 +195,8 @@ impl Parser<'_> {
                 parser.expect("strides")?;
                 parser.expect_close("=")?;
                 parser.gap = Gap::Nothing;
-                parser.list(["[", "]"], Self::integer).map(Layout::Strided)
+                let strides = parser.list(["[", "]"], Self::integer)?;
+                parser.within_rank(strides.len()).map(|()| Layout::Strided(strides))
             }),
             alias => self.aliases.get(alias).cloned().ok_or_else(|| {
                 let message = format!("the alias `{alias}` is not defined before this use");

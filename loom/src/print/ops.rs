@@ -38,8 +38,7 @@ impl<'a> Rest<'a> {
 
 impl<'a> Printer<'a> {
     pub fn new(module: &'a Module, function: &'a Function) -> Self {
-        let values =
-            distinct('%', (0..function.value_count() as u32).map(|value| function.name(Value::from_u32(value))));
+        let values = distinct('%', function.values().map(|value| function.name(value)));
         let labels = distinct('^', function.blocks.values().map(|block| &*block.label));
         Self { module, function, values, labels, depth: 0, text: String::new() }
     }
@@ -291,8 +290,9 @@ impl<'a> Printer<'a> {
     fn arms(&mut self, op: &Op) {
         self.text.push('{');
         self.depth += 1;
-        for (position, region) in op.regions().enumerate() {
-            self.line(self.depth, &op.keys().get(position).map_or("default ".into(), |key| format!("case {key} ")));
+        let labels = op.keys().iter().map(|key| format!("case {key} ")).chain(["default ".into()]);
+        for (label, region) in labels.zip(op.regions()) {
+            self.line(self.depth, &label);
             self.region("", Some(region));
         }
         self.depth -= 1;

@@ -14,7 +14,7 @@ mod control;
 mod data;
 mod items;
 
-use crate::ir::{Definition, Health, Module, Type};
+use crate::ir::{Definition, Function, Health, Module, Type, Value};
 use crate::limits;
 use loomvm_spec::diagnostic::{Code, Diagnostic, Span};
 
@@ -36,10 +36,12 @@ pub fn verify(module: &mut Module) -> Vec<Diagnostic> {
     let mut faulty = Vec::new();
     let calls = calls::CallGraph::new(module);
     let mut exports = hashbrown::HashMap::new();
+    let mut lanes = 0;
     for (index, item) in module.items().iter().enumerate() {
         let mut faults: Vec<Fault> = items::verify(module, item, &mut exports).err().into_iter().collect();
         if let Some(function) = item.function().filter(|function| function.health < Health::Incomplete) {
             body::verify(module, &calls, function, &mut faults);
+            faults.extend(spend_lanes(function, &mut lanes).err());
         }
         if !faults.is_empty() {
             faulty.push(index);
@@ -53,6 +55,27 @@ pub fn verify(module: &mut Module) -> Vec<Diagnostic> {
         }
     }
     diagnostics
+}
+
+/// The function that passes the limit gets the error, and later ones with vectors are only marked.
+fn spend_lanes(function: &Function, spent: &mut usize) -> Verified {
+    let lanes = |value: Value| match function.ty(value) {
+        Type::Vector(lanes, _) => lanes.into(),
+        _ => 0,
+    };
+    let defined: usize = function.values().map(lanes).sum();
+    if defined == 0 {
+        return Ok(());
+    }
+    if *spent > limits::TOTAL_LANES {
+        return Err(None);
+    }
+    let operands = function.ops().flat_map(|op| op.operands.iter().copied());
+    *spent +=
+        defined + operands.filter(|value| (value.as_u32() as usize) < function.value_count()).map(lanes).sum::<usize>();
+    require(*spent <= limits::TOTAL_LANES, Code::Limit, function.span, || {
+        format!("the file's vector operands and results have more lanes than the limit of {}", limits::TOTAL_LANES)
+    })
 }
 
 /// `1 result`, `2 results`

@@ -144,7 +144,7 @@ impl<'a> Tables<'a> {
 }
 
 /// The types of a value's parts, as a signature has them.
-fn parts_of(ty: Type) -> impl Iterator<Item = Ty> {
+pub fn parts_of(ty: Type) -> impl Iterator<Item = Ty> {
     let payload = |payload: ir::Payload| TypeId::from_u32(payload.as_u32());
     let (first, rest, rest_count) = match ty {
         Type::Scalar(lane) | Type::Vector(_, lane) => (lane.into(), lane, ty.lanes() - 1),

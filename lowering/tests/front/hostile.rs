@@ -89,3 +89,11 @@ fn a_function_full_of_errors_does_not_hide_the_next() {
     assert_eq!(diagnostics.len(), 21);
     assert_eq!(diagnostics[20], "5003:15 STRUCTURE/002 this block must end in a return or a branch");
 }
+
+#[test]
+fn wide_vectors_cannot_ask_for_unbounded_memory() {
+    let ops: String = (0..3000).map(|n| format!("%{n} = vector.addi %v, %v : vector<1024xi8>\n")).collect();
+    let function = |name| format!("func.def @{name}(%v: vector<1024xi8>) {{\n{ops}func.return\n}}\n");
+    let diagnostics = diagnose(&Source::new("a.loom", function("f") + &function("g")));
+    assert!(matches!(&diagnostics[..], [only] if only.starts_with("1:1 PARSE/004")), "{diagnostics:?}");
+}

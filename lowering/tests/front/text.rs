@@ -58,3 +58,12 @@ fn a_location_names_the_source_that_an_op_came_from() {
     let location = body.locations[body.blocks[body.entry()].terminator.loc];
     assert_eq!((&*module.files[location.file], location.line, location.column), ("b.src", 7, 3));
 }
+
+#[test]
+fn a_diagnostic_names_that_source_too() {
+    let diagnostics = diagnose(&Source::new("a.loom", "func.def @f() -> (i1) {\n  func.return loc(\"b.src\":7:3)\n}"));
+    assert_eq!(
+        diagnostics,
+        ["2:3 STRUCTURE/001 `@f` returns 1 value, but here there are 0 (generated from b.src:7:3)"]
+    );
+}

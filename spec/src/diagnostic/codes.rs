@@ -87,6 +87,8 @@ codes! {
     ImportMismatch "BACKEND/002";
     /// A declaration that is called has neither an import nor a linked body.
     MissingDefinition "BACKEND/059";
+    /// An expectation of a check does not hold, or one of its calls fails.
+    CheckFailed "CHECK/001";
 }
 
 impl fmt::Display for Code {

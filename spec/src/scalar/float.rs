@@ -69,6 +69,11 @@ macro_rules! in_each_precision {
                 -min_number(-a, -b)
             }
 
+            /// `libm` gives a number for some large negative operands, where C requires NaN.
+            pub fn acosh(a: F) -> F {
+                if a < 1.0 { F::NAN } else { M::acosh(a) }
+            }
+
             pub fn logistic(a: F) -> F {
                 let e = M::exp(-a.abs());
                 if a >= 0.0 { 1.0 / (1.0 + e) } else { e / (1.0 + e) }

@@ -341,7 +341,7 @@ scalar_ops! {
     /// C's `asinh`.
     137 AsinhF "asinhf" Unary Float pure = math |a| M::asinh(a);
     /// C's `acosh`.
-    138 AcoshF "acoshf" Unary Float pure = math |a| M::acosh(a);
+    138 AcoshF "acoshf" Unary Float pure = math |a| acosh(a);
     /// C's `atanh`.
     139 AtanhF "atanhf" Unary Float pure = math |a| M::atanh(a);
     /// C's `erf`.

@@ -1,7 +1,9 @@
 //! Finding, reading and replacing files.
 
 use crate::failure::{Failure, Outcome};
+use loomvm_loom::Source;
 use loomvm_loom::limits::SOURCE_BYTES;
+use loomvm_lowering::lbc;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -44,6 +46,16 @@ pub fn read(path: &Path) -> Outcome<Vec<u8>> {
     read().map_err(|error| Failure::file("read", path, &error))
 }
 
+/// The text of a file that must not be bytecode, and the byte order mark that it starts with, if any.
+pub fn read_source(path: &Path) -> Outcome<(Source, &'static str)> {
+    let bytes = read(path)?;
+    if lbc::is_lbc(&bytes) {
+        return Err(Failure::Usage(format!("{} is bytecode, not source", path.display())));
+    }
+    let mark = if bytes.starts_with("\u{feff}".as_bytes()) { "\u{feff}" } else { "" };
+    Ok((Source::from_bytes(path.to_string_lossy(), bytes), mark))
+}
+
 /// Replaces a file in one step, so that a failure leaves what was there. It keeps the file's permissions,
 /// and writes through a symbolic link.
 pub fn replace(path: &Path, bytes: &[u8]) -> Outcome {
@@ -61,6 +73,7 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Outcome {
         if let Some(existing) = existing {
             temporary.as_file().set_permissions(existing.permissions())?;
         }
+        temporary.as_file().sync_data()?;
         temporary.persist(&target).map(drop).map_err(|error| error.error)
     };
     write().map_err(|error| Failure::file("write", path, &error))

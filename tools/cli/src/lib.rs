@@ -1,6 +1,7 @@
 //! The `loomvm` command.
 
 mod arguments;
+mod checks;
 mod commands;
 mod failure;
 mod files;

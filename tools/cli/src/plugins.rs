@@ -12,7 +12,7 @@ const PATH_VARIABLE: &str = "LOOMVM_PROVIDER_PATH";
 #[derive(clap::Args)]
 pub struct Plugins {
     /// A plugin, or a folder of plugins. Those in LOOMVM_PROVIDER_PATH are loaded too
-    #[arg(long = "provider", value_name = "PATH")]
+    #[arg(id = "plugins", long = "provider", value_name = "PATH")]
     pub paths: Vec<PathBuf>,
 }
 

@@ -3,8 +3,7 @@
 use crate::failure::{Failure, Outcome, for_each};
 use crate::files;
 use crate::report::Reporter;
-use loomvm_loom::{Source, format};
-use loomvm_lowering::lbc;
+use loomvm_loom::format;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -23,27 +22,23 @@ impl Fmt {
     }
 
     fn file(&self, path: &Path) -> Outcome {
-        let bytes = files::read(path)?;
-        if lbc::is_lbc(&bytes) {
-            return Err(Failure::Usage(format!("{} is bytecode, not source", path.display())));
-        }
-        let source = Source::from_bytes(path.to_string_lossy(), bytes.clone());
+        let (source, mark) = files::read_source(path)?;
         let formatted = match format(&source) {
             Ok(formatted) => formatted,
             Err(errors) => return Reporter::default().report(&source, errors),
         };
         // A byte order mark and the kind of line end belong to the editor or the checkout, not to the layout.
-        let mark = &bytes[..bytes.len() - source.text().len()];
+
         let line_end = if source.text()[source.line_range(1).end..].starts_with('\r') { "\r\n" } else { "\n" };
-        let formatted = [mark, formatted.replace('\n', line_end).as_bytes()].concat();
-        if formatted == bytes {
+        let formatted = formatted.replace('\n', line_end);
+        if formatted == source.text() {
             return Ok(());
         }
         if !self.check {
-            return files::replace(path, &formatted);
+            return files::replace(path, [mark, &formatted].concat().as_bytes());
         }
-        let agreeing = bytes.iter().zip(&formatted).take_while(|(old, new)| old == new);
-        let line = 1 + agreeing.filter(|(byte, _)| **byte == b'\n').count();
+        let agreeing = source.text().bytes().zip(formatted.bytes()).take_while(|(old, new)| old == new);
+        let line = 1 + agreeing.filter(|(byte, _)| *byte == b'\n').count();
         Err(Failure::Program(format!("{}:{line}: the layout is not canonical; run `loomvm fmt`", path.display())))
     }
 }

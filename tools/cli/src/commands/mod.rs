@@ -7,6 +7,7 @@ mod explain;
 mod fmt;
 mod provider;
 mod run;
+mod test;
 
 use crate::failure::Outcome;
 
@@ -27,6 +28,8 @@ pub enum Command {
     /// Start a provider, or look into one
     #[command(subcommand)]
     Provider(provider::Provider),
+    /// Run the check.case and check.scenario definitions of files
+    Test(test::Test),
 }
 
 impl Command {
@@ -39,6 +42,7 @@ impl Command {
             Self::Dis(command) => command.run(),
             Self::Fmt(command) => command.run(),
             Self::Provider(command) => command.run(),
+            Self::Test(command) => command.run(),
         }
     }
 }
