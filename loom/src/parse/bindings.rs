@@ -1,53 +1,11 @@
-//! The names of values: scopes, and the lists that bring names in.
+//! The names of values: their uses, and the lists that bring them in.
 
+use super::items::starts_item;
 use super::lexer::{Kind, Token, token_at};
 use super::{Parsed, Parser};
 use crate::ir::{Type, Value, ValueList};
 use hashbrown::HashMap;
 use loomvm_spec::diagnostic::{Code, Diagnostic, Span};
-
-/// The visible values by name.
-#[derive(Default)]
-pub struct Scopes<'s> {
-    /// Each with the depth of its scope.
-    visible: HashMap<&'s str, (Value, usize)>,
-    /// Each name that was bound, with what it hid.
-    bound: Vec<(&'s str, Option<(Value, usize)>)>,
-    /// Where each open scope starts in `bound`.
-    starts: Vec<usize>,
-}
-
-impl Scopes<'_> {
-    pub fn depth(&self) -> usize {
-        self.starts.len()
-    }
-
-    pub fn enter(&mut self) {
-        self.starts.push(self.bound.len());
-    }
-
-    /// Closes every scope. A table that one large function has grown would slow down all that follow.
-    pub fn clear(&mut self) {
-        if self.visible.capacity() > 1024 {
-            self.visible = HashMap::new();
-        }
-        self.visible.clear();
-        self.bound.clear();
-        self.starts.clear();
-    }
-
-    /// Closes scopes until `depth` are open.
-    pub fn leave_to(&mut self, depth: usize) {
-        let Some(&start) = self.starts.get(depth) else { return };
-        self.starts.truncate(depth);
-        for (name, hidden) in self.bound.drain(start..).rev() {
-            match hidden {
-                Some(hidden) => self.visible.insert(name, hidden),
-                None => self.visible.remove(name),
-            };
-        }
-    }
-}
 
 /// The list whose members a view type may name before they are defined. Their names are gathered only
 /// if a type names a value.
@@ -69,13 +27,9 @@ impl<'s> Parser<'s> {
     /// Makes the named values of `list` visible in the innermost scope.
     pub(super) fn bind(&mut self, list: ValueList) {
         for value in list.iter() {
-            let Some(name) = self.source_name(value) else { continue };
-            let depth = self.scopes.depth();
-            let hidden = self.scopes.visible.insert(name, (value, depth));
-            self.scopes.bound.push((name, hidden));
-            if let Some((earlier, _)) =
-                hidden.filter(|&(earlier, at)| at == depth && self.function.ty(earlier) != Type::Unknown)
-            {
+            let name = self.function.name(value);
+            let earlier = if name.is_empty() { None } else { self.scopes.bind(value, &self.function) };
+            if let Some(earlier) = earlier.filter(|&earlier| self.function.ty(earlier) != Type::Unknown) {
                 let error = Diagnostic::error(
                     Code::Redefined,
                     self.function.value_span(value),
@@ -90,7 +44,7 @@ impl<'s> Parser<'s> {
     /// A use of a visible value.
     pub(super) fn value(&mut self) -> Parsed<Value> {
         let token = self.expect_kind(Kind::Value)?;
-        self.scopes.visible.get(token.name()).map(|found| found.0).ok_or_else(|| self.undefined(token))
+        self.scopes.find(token.name(), &self.function).ok_or_else(|| self.undefined(token))
     }
 
     /// Defines the name too, so that it is reported once.
@@ -109,7 +63,11 @@ impl<'s> Parser<'s> {
     }
 
     pub(super) fn value_or_sibling(&mut self) -> Parsed<Value> {
-        if self.scopes.visible.contains_key(self.token.name()) { self.value() } else { self.sibling_or_value() }
+        if self.scopes.find(self.token.name(), &self.function).is_some() {
+            self.value()
+        } else {
+            self.sibling_or_value()
+        }
     }
 
     fn sibling(&mut self) -> Option<Value> {
@@ -133,7 +91,8 @@ impl<'s> Parser<'s> {
         let mut names = HashMap::new();
         let (mut token, mut depth, mut member, mut starts_member) =
             (token_at(self.text, start), 0, first.as_u32(), true);
-        while depth >= 0 && token.kind != Kind::End {
+        // A list that is never closed ends with its definition.
+        while depth >= 0 && token.kind != Kind::End && !starts_item(token.text) {
             let next = self.after(token);
             if starts_member && token.kind == Kind::Value && matches!(next.text, ":" | "=") {
                 names.insert(token.name(), Value::from_u32(member));

@@ -98,9 +98,8 @@ impl Parser<'_> {
                 return fail(Code::Placement, keyword.span(), format!("`{name}` belongs in the body of a function"));
             }
             _ => {
-                let keywords = KEYWORDS.iter().map(|&keyword| keyword.into());
                 return Err(unknown::unsupported(keyword)
-                    .unwrap_or_else(|| unknown::name("definition", keyword, keywords))
+                    .unwrap_or_else(|| unknown::name("definition", keyword, KEYWORDS.iter()))
                     .into());
             }
         };
@@ -171,7 +170,6 @@ impl Parser<'_> {
     fn function(&mut self, kind: FunctionKind, keyword: &str, start: u32) -> Parsed {
         self.function = Function::new(Symbol::from_u32(0), kind);
         self.function.is_low = keyword.starts_with("low.");
-        self.scopes.enter();
         self.function_header()?;
         self.function.span = self.since(start);
         let mut rest = Ok(());
@@ -222,7 +220,7 @@ impl Parser<'_> {
             self.scopes.enter();
             self.bind(results);
             self.function.promises = self.promises()?;
-            self.scopes.leave_to(1);
+            self.scopes.leave();
         }
         Ok(())
     }

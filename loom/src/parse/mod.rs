@@ -7,6 +7,7 @@ mod items;
 mod lexer;
 mod ops;
 mod regions;
+mod scopes;
 mod tokens;
 mod types;
 mod unknown;
@@ -16,10 +17,11 @@ pub(crate) use tokens::{Gap, Placed};
 
 use crate::Source;
 use crate::ir::{Block, Function, FunctionKind, Layout, Module, Symbol};
-use bindings::{Scopes, Siblings};
+use bindings::Siblings;
 use hashbrown::HashMap;
 use lexer::Token;
 use loomvm_spec::diagnostic::{Code, Diagnostic, Span};
+use scopes::Scopes;
 
 type Parsed<T = ()> = Result<T, Box<Diagnostic>>;
 
@@ -60,7 +62,7 @@ struct Parser<'s> {
     item_symbol: Option<Symbol>,
 
     function: Function,
-    scopes: Scopes<'s>,
+    scopes: Scopes,
     siblings: Siblings<'s>,
     labels: HashMap<&'s str, (Block, bool)>,
     /// How many diagnostics there were before this function.

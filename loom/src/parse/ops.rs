@@ -213,7 +213,7 @@ impl Parser<'_> {
         let token = self.expect_kind(Kind::Word)?;
         op.kind = op.kind.with_mode(token.text).ok_or_else(|| {
             let known: Vec<_> = op.kind.modes().filter_map(SourceOp::mode).collect();
-            unknown::name(what, token, std::iter::empty()).help(format!("write one of `{}`", known.join(" ")))
+            unknown::name(what, token, known.iter()).help(format!("write one of `{}`", known.join(" ")))
         })?;
         Ok(())
     }

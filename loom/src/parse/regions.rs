@@ -101,8 +101,8 @@ impl Parser<'_> {
     /// `{ … }`: a region of `op` that receives `params`.
     pub(super) fn region(&mut self, op: &mut Op, params: ValueList) -> Parsed {
         self.end_span(op);
-        let (open, depth) = (self.token.span(), self.scopes.depth());
-        if depth > limits::REGION_DEPTH {
+        let open = self.token.span();
+        if self.scopes.depth() == limits::REGION_DEPTH {
             return fail(Code::Limit, open, format!("regions nest deeper than the limit of {}", limits::REGION_DEPTH));
         }
         self.gap = Gap::Space;
@@ -112,7 +112,7 @@ impl Parser<'_> {
         self.scopes.enter();
         self.bind(params);
         limits::descend(|| self.ops(block, false));
-        self.scopes.leave_to(depth);
+        self.scopes.leave();
         self.close_brace(open)
     }
 

@@ -4,6 +4,7 @@ use super::lexer::Token;
 use loomvm_spec::Scalar;
 use loomvm_spec::diagnostic::{Code, Diagnostic};
 use loomvm_spec::source_op::SourceOp;
+use std::sync::LazyLock;
 
 /// Names, or their starts, of the parts of Loom that loomvm leaves out, and what each is for.
 const UNSUPPORTED: &[(&[&str], &str)] = &[
@@ -27,21 +28,32 @@ pub fn op(token: Token, is_low: bool) -> Diagnostic {
         let place = if is_low { "cannot be used in" } else { "belongs in" };
         return Diagnostic::error(Code::Placement, token.span(), format!("`{}` {place} a `low.func.def`", token.text));
     }
-    let names = SourceOp::all().filter(|op| op.is_low() == is_low).map(SourceOp::name);
+    static NAMES: LazyLock<Vec<(bool, String)>> =
+        LazyLock::new(|| SourceOp::all().map(|op| (op.is_low(), op.name())).collect());
+    let names = NAMES.iter().filter(|name| name.0 == is_low).map(|name| &name.1);
     unsupported(token).unwrap_or_else(|| name("op", token, names))
 }
 
 pub fn ty(token: Token) -> Diagnostic {
     let names = Scalar::ALL.iter().map(|scalar| scalar.name()).chain(["buffer", "view", "vector", "ref", "ptr"]);
-    unsupported(token).unwrap_or_else(|| name("type", token, names.map(String::from)))
+    unsupported(token).unwrap_or_else(|| name("type", token, names))
 }
 
 /// Says that `token` is no `what`, and suggests the nearest of `known`.
-pub fn name(what: &str, token: Token, known: impl Iterator<Item = String>) -> Diagnostic {
+pub fn name(what: &str, token: Token, known: impl Iterator<Item = impl AsRef<str>>) -> Diagnostic {
     let error = Diagnostic::error(Code::UnknownName, token.span(), format!("unknown {what} `{:.60}`", token.text));
-    let near = known.filter(|name| name.len().abs_diff(token.text.len()) <= 2);
-    match near.map(|name| (strsim::levenshtein(&name, token.text), name)).min_by_key(|candidate| candidate.0) {
-        Some((..=2, nearest)) => error.help(format!("did you mean `{nearest}`?")),
+    // With at most two edits, few characters can be new, which is much cheaper to test.
+    let is_near = |name: &str| {
+        name.len().abs_diff(token.text.len()) <= 2 && (letters(name) ^ letters(token.text)).count_ones() <= 4
+    };
+    let distances =
+        known.filter(|name| is_near(name.as_ref())).map(|name| (strsim::levenshtein(name.as_ref(), token.text), name));
+    match distances.min_by_key(|candidate| candidate.0) {
+        Some((..=2, nearest)) => error.help(format!("did you mean `{}`?", nearest.as_ref())),
         _ => error,
     }
+}
+
+fn letters(word: &str) -> u128 {
+    word.bytes().fold(0, |set, byte| set | 1 << (byte & 127))
 }

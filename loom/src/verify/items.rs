@@ -76,7 +76,9 @@ fn agrees_with_chosen(module: &Module, item: &Item) -> Verified {
     match (&item.definition, &chosen.definition) {
         (Definition::Rodata(_), Definition::Rodata(_)) | (_, Definition::Broken) => Ok(()),
         (Definition::Function(a), Definition::Function(b))
-            if !b.is_check() && module.spell_signature(a) == module.spell_signature(b) =>
+            if !b.is_check()
+                && (a.params.len(), a.results.len()) == (b.params.len(), b.results.len())
+                && module.spell_signature(a) == module.spell_signature(b) =>
         {
             Ok(())
         }

@@ -97,3 +97,9 @@ fn wide_vectors_cannot_ask_for_unbounded_memory() {
     let diagnostics = diagnose(&Source::new("a.loom", function("f") + &function("g")));
     assert!(matches!(&diagnostics[..], [only] if only.starts_with("1:1 PARSE/004")), "{diagnostics:?}");
 }
+
+#[test]
+fn an_unclosed_list_costs_only_its_own_definition() {
+    let text: String = (0..20_000).map(|n| format!("func.decl @f{n}(%n: index, view<[%n]xi8>\n")).collect();
+    assert_eq!(loomvm_lowering::compile(&Source::new("a.loom", text)).diagnostics.len(), 20_000);
+}
