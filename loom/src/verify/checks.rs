@@ -70,6 +70,7 @@ impl Verifier<'_> {
             }
             GenerateUniform => self.range(op, "range"),
             TensorView => valid(int("offset").is_some_and(|offset| offset >= 0), "the offset cannot be negative"),
+            ExpectShape => self.element(op, op.operands[0]).map(drop),
             EntropyRead => self.rank(op, 1),
             Trial => self.counter_and_entropy(region_params(), op.span),
             Invoke | Generate | Compare => {

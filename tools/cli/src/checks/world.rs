@@ -159,8 +159,8 @@ impl<'a> World<'a> {
         let returned = self.process.call_in(&mut self.memory, &entry_name(self.module, function), &mut args);
         let mut returned =
             returned.map_err(|error| format!("`@{}` failed: {error}", self.module.name(callee)))?.into_iter();
-        for result in results.iter() {
-            let ty = self.check.ty(result);
+        for (result, declared) in results.iter().zip(function.results.iter()) {
+            let ty = function.ty(declared);
             let parts =
                 returned.by_ref().take(parts_of(ty).count()).map(|value| self.keep(value)).collect::<Result<_, _>>()?;
             self.set(result, parts);
