@@ -69,6 +69,7 @@ impl Duplicator {
     }
 
     /// Makes each use of a copied value name the version that reaches it, adding parameters at joins.
+    /// Blocks that cannot be reached are left as they are, and must be removed.
     pub fn finish(self, body: &mut Body) {
         let (cfg, dominators) = (Cfg::new(body), Dominators::new(body));
         let frontiers = frontiers(&cfg, &dominators);
@@ -95,7 +96,6 @@ impl Duplicator {
                 edge.args.extend(added[edge.target].iter().map(|&param| arguments[&(block, param)]));
             }
         }
-        super::flow::remove_unreachable(body);
     }
 }
 

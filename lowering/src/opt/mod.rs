@@ -18,6 +18,7 @@ mod inline;
 mod joins;
 pub mod loops;
 mod memory;
+pub mod peel;
 mod rotate;
 mod selects;
 mod simplify;

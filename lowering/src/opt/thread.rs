@@ -3,6 +3,7 @@
 
 use super::Defs;
 use super::duplicate::{Duplicator, is_copyable};
+use super::edit::use_counts;
 use crate::bytecode::{BlockData, Body, Exit};
 use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
@@ -11,8 +12,14 @@ use loomvm_spec::ids::{Block, Value};
 
 /// The most ops in a block that is copied.
 const MAX_OPS: usize = 6;
+/// The most parameters of a block that is copied.
+const MAX_PARAMS: usize = 32;
 /// The most edges out of a block that is copied.
 const MAX_EDGES: usize = 16;
+
+/// Copies in a row can form a second path, along which each value that outlives its block needs a
+/// parameter at every later join. That is quadratic, so one round copies only this many such values.
+const MAX_ESCAPING: usize = 200;
 
 /// Threads a body in reverse postorder. True if it changed.
 pub fn thread(body: &mut Body) -> bool {
@@ -22,12 +29,19 @@ pub fn thread(body: &mut Body) -> bool {
         data.terminator.edges.iter().filter(|edge| edge.target <= block).for_each(|edge| heads[edge.target] = true);
     }
     let mut deciders: SecondaryMap<Block, Option<usize>> = SecondaryMap::new();
-    let mut defs = None;
-    for (block, data) in body.blocks.iter().filter(|(block, data)| !heads[*block] && is_small_fork(data)) {
-        let defs = defs.get_or_insert_with(|| Defs::new(body));
-        deciders[block] = deciding_param(data, defs).filter(|_| is_copyable(body, block));
+    let forks: Vec<Block> =
+        body.blocks.keys().filter(|&block| !heads[block] && is_small_fork(&body.blocks[block])).collect();
+    if forks.is_empty() {
+        return false;
     }
-    let Some(defs) = defs else { return false };
+    let (defs, uses, mut budget) = (Defs::new(body), use_counts(body), MAX_ESCAPING);
+    for block in forks {
+        deciders[block] = deciding_param(&body.blocks[block], &defs).filter(|_| is_copyable(body, block));
+    }
+    let mut is_affordable = |data: &BlockData| {
+        let escapes = |&value: &Value| data.uses().filter(|&used| used == value).count() < uses[value] as usize;
+        budget.checked_sub(data.definitions().filter(escapes).count()).map(|rest| budget = rest).is_some()
+    };
     let mut duplicator = Duplicator::default();
     let mut copies: HashMap<(Block, i64), Block> = HashMap::new();
     // Later blocks come first, so that a copy has the edges that were threaded already.
@@ -36,20 +50,26 @@ pub fn thread(body: &mut Body) -> bool {
             let edge = &body.blocks[block].terminator.edges[position];
             let target = edge.target;
             let Some(constant) = deciders[target].and_then(|param| defs.constant(edge.args[param])) else { continue };
-            let copy =
-                copies.entry((target, constant)).or_insert_with(|| duplicator.copy(body, &[target]).blocks[&target]);
+            let copy = copies.entry((target, constant)).or_insert_with(|| {
+                if is_affordable(&body.blocks[target]) {
+                    duplicator.copy(body, &[target]).blocks[&target]
+                } else {
+                    target
+                }
+            });
             body.blocks[block].terminator.edges[position].target = *copy;
         }
     }
-    if !copies.is_empty() {
+    let changed = copies.iter().any(|(&(target, _), &copy)| copy != target);
+    if changed {
         duplicator.finish(body);
     }
-    !copies.is_empty()
+    changed
 }
 
 fn is_small_fork(data: &BlockData) -> bool {
     matches!(data.terminator.exit, Exit::Branch | Exit::Switch(_))
-        && !data.params.is_empty()
+        && (1..=MAX_PARAMS).contains(&data.params.len())
         && data.insts.len() <= MAX_OPS
         && data.terminator.edges.len() <= MAX_EDGES
 }

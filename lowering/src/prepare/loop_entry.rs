@@ -4,6 +4,7 @@
 use super::count_buffers;
 use crate::analysis::{Cfg, Dominators, Liveness, Numbering, Roots};
 use crate::bytecode::{BlockData, Body, Edge, Exit, Inst, Terminator, Values};
+use crate::opt::peel::peel_around;
 use cranelift_entity::SecondaryMap;
 use hashbrown::HashSet;
 use loomvm_spec::ids::{Block, Value};
@@ -22,6 +23,13 @@ pub struct LoopEntry {
 
 /// The entry at `head` of an optimized body.
 pub fn loop_entry(original: &Body, head: Block) -> Option<LoopEntry> {
+    let Some(peeled) = peel_around(original, head) else { return enter_at(original, head) };
+    let mut entry = enter_at(&peeled.body, peeled.block)?;
+    entry.args.iter_mut().for_each(|arg| *arg = peeled.originals.get(arg).copied().unwrap_or(*arg));
+    Some(entry)
+}
+
+fn enter_at(original: &Body, head: Block) -> Option<LoopEntry> {
     let cfg = Cfg::new(original);
     let roots = Roots::new(original, &cfg);
     let liveness = Liveness::new(original, &cfg, Numbering::of_type(original, |ty| !ty.is_linear()));

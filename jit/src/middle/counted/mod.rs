@@ -32,6 +32,8 @@ use trips::Test;
 
 /// The largest loop that is copied.
 const MOST_OPS: usize = 250;
+/// The most loops of one function that are copied, the deepest first.
+const MOST_LOOPS: usize = 200;
 /// The most trips between two safepoints.
 const CHUNK: i64 = 4096;
 /// Shorter runs do not repay the tests.
@@ -43,7 +45,9 @@ pub fn version(body: &mut Body, vectors: &mut Vectors) {
     }
     let loops = Loops::with_preheaders(body);
     let (defs, uses, mut duplicator) = (Defs::new(body), use_counts(body), Duplicator::default());
-    for id in (0..loops.all.len()).filter(|&id| loops.all[id].is_innermost) {
+    let mut inner: Vec<usize> = (0..loops.all.len()).filter(|&id| loops.all[id].is_innermost).collect();
+    inner.sort_by_key(|&id| std::cmp::Reverse(loops.all[id].depth));
+    for id in inner.into_iter().take(MOST_LOOPS) {
         if let Some(counted) = Counted::new(body, &loops, id, &defs) {
             counted.build(body, &mut duplicator, &uses, vectors);
         }
