@@ -1,9 +1,11 @@
 //! The optimizing compiler: typed bytecode to x86-64 machine code.
 //!
 //! `middle` expands ops into simpler ones and optimizes them, with no knowledge of the instruction
-//! set. `x64` selects instructions, allocates registers and emits them. The runtime is known only
+//! set. `x64` selects instructions, `allocate` gives them registers, and `x64` emits them.
+//! The runtime is known only
 //! through [`loomvm_spec::frame`].
 
+mod allocate;
 mod memory;
 mod middle;
 mod x64;
@@ -27,12 +29,9 @@ pub enum Error {
     /// The system gave no executable memory.
     #[error("cannot get executable memory: {0}")]
     Memory(#[from] std::io::Error),
-    /// The function passes a limit of the register allocator or of the instruction set.
+    /// The function passes a limit of the instruction set.
     #[error("the function is too large to compile")]
     TooLarge,
-    /// A bug in the compiler.
-    #[error("register allocation failed: {0}")]
-    Allocation(#[from] regalloc2::RegAllocError),
 }
 
 /// What to compile.

@@ -1,11 +1,7 @@
 //! Machine instructions over virtual registers: what selection makes and register allocation reads.
 
 use super::opcodes::{Condition, Opcode};
-use loomvm_spec::ids::Loc;
-use loomvm_spec::sets::Set;
 use loomvm_spec::{Scalar, Trap, Ty};
-use regalloc2::{Block, InstRange, Operand, PRegSet, RegClass, VReg};
-use smallvec::SmallVec;
 
 /// A place in memory. `R` names a register.
 #[derive(Clone, Copy, Debug)]
@@ -121,34 +117,12 @@ pub enum Kind {
     Trap(Trap),
 }
 
-#[derive(Debug)]
-pub struct Inst {
-    pub kind: Kind,
-    pub operands: SmallVec<[Operand; 4]>,
-    pub clobbers: PRegSet,
-    pub loc: Loc,
-    /// The roots for its site record, if it needs one.
-    pub held: Set,
-}
-
-#[derive(Debug, Default)]
-pub struct BasicBlock {
-    pub insts: std::ops::Range<usize>,
-    pub params: Vec<VReg>,
-    /// What its jump passes.
-    pub args: Vec<VReg>,
-    pub successors: Vec<Block>,
-    pub predecessors: Vec<Block>,
-    pub is_cold: bool,
-    pub is_aligned: bool,
-}
+pub type Inst = crate::allocate::Inst<Kind>;
 
 /// A function before register allocation.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Function {
-    pub insts: Vec<Inst>,
-    pub blocks: Vec<BasicBlock>,
-    pub registers: usize,
+    pub graph: crate::allocate::Graph<Kind>,
     /// Constants and addresses, placed just before the code.
     pub pool: Vec<u64>,
     /// The slot of the first root. Before it lie the header, and arguments and results in slots.
@@ -157,67 +131,4 @@ pub struct Function {
     pub first_spill: u32,
     /// How many slots it needs past its own frame.
     pub outgoing_slots: u32,
-}
-
-impl regalloc2::Function for Function {
-    fn num_insts(&self) -> usize {
-        self.insts.len()
-    }
-
-    fn num_blocks(&self) -> usize {
-        self.blocks.len()
-    }
-
-    fn entry_block(&self) -> Block {
-        Block::new(0)
-    }
-
-    fn block_insns(&self, block: Block) -> InstRange {
-        let insts = &self.blocks[block.index()].insts;
-        InstRange::new(regalloc2::Inst::new(insts.start), regalloc2::Inst::new(insts.end))
-    }
-
-    fn block_succs(&self, block: Block) -> &[Block] {
-        &self.blocks[block.index()].successors
-    }
-
-    fn block_preds(&self, block: Block) -> &[Block] {
-        &self.blocks[block.index()].predecessors
-    }
-
-    fn block_params(&self, block: Block) -> &[VReg] {
-        &self.blocks[block.index()].params
-    }
-
-    fn is_ret(&self, inst: regalloc2::Inst) -> bool {
-        matches!(self.insts[inst.index()].kind, Kind::Return | Kind::Trap(_))
-    }
-
-    fn is_branch(&self, inst: regalloc2::Inst) -> bool {
-        matches!(self.insts[inst.index()].kind, Kind::Jump | Kind::Branch(_) | Kind::Table(_))
-    }
-
-    fn branch_blockparams(&self, block: Block, _: regalloc2::Inst, _: usize) -> &[VReg] {
-        &self.blocks[block.index()].args
-    }
-
-    fn inst_operands(&self, inst: regalloc2::Inst) -> &[Operand] {
-        &self.insts[inst.index()].operands
-    }
-
-    fn inst_clobbers(&self, inst: regalloc2::Inst) -> PRegSet {
-        self.insts[inst.index()].clobbers
-    }
-
-    fn num_vregs(&self) -> usize {
-        self.registers
-    }
-
-    fn spillslot_size(&self, _: RegClass) -> usize {
-        1
-    }
-
-    fn is_block_cold(&self, block: Block) -> bool {
-        self.blocks[block.index()].is_cold
-    }
 }

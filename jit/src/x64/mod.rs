@@ -14,13 +14,13 @@ mod vector;
 
 pub use stubs::Stubs;
 
+use crate::allocate::allocate;
 use crate::middle::Layout;
 use crate::middle::vector::{VectorLoop, Vectors};
 use crate::{Code, Error, Jit, Unit};
 use loomvm_lowering::analysis::Roots;
 use loomvm_lowering::bytecode::Module;
 use loomvm_spec::frame::Runtime;
-use regalloc2::RegallocOptions;
 
 /// The instructions that generated code may use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,9 +62,8 @@ pub fn compile(
     runtime: &dyn Runtime,
 ) -> Result<Code, Error> {
     let roots = Roots::new(&unit.body, &layout.loops.cfg);
-    let function = select::select(jit, module, unit, layout, vectors, &roots, runtime)?;
-    let options = RegallocOptions { validate_ssa: cfg!(debug_assertions), ..Default::default() };
-    let allocation = regalloc2::run(&function, &registers::allocatable(), &options)?;
+    let function = select::select(jit, module, unit, layout, vectors, &roots, runtime);
+    let allocation = allocate(&function.graph, layout, registers::machine());
     let image = emit::emit(jit, &function, &allocation, std::ptr::from_ref(unit.cell) as usize)?;
     let start = jit.memory.add(&image.bytes, |bytes, address| image.link(bytes, address))?;
     let root_slots: hashbrown::HashMap<_, _> =

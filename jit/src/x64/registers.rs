@@ -4,8 +4,8 @@
 //! runs, so the rest of the process's state lies at fixed offsets from `rsp`. A Loom call keeps no
 //! other register.
 
+use crate::allocate::{Machine, PReg, PRegSet, RegClass};
 use loomvm_spec::frame::{FLOAT_REGISTERS, INT_REGISTERS, Place};
-use regalloc2::{MachineEnv, PReg, PRegSet, RegClass};
 
 pub const RAX: u8 = 0;
 pub const RCX: u8 = 1;
@@ -32,11 +32,11 @@ pub const FLOATS: u8 = 16;
 const _: () = assert!(FLOAT_REGISTERS == 8, "C passes eight floats in registers");
 
 pub const fn int(number: u8) -> PReg {
-    PReg::new(number as usize, RegClass::Int)
+    PReg::new(number, RegClass::Int)
 }
 
 pub const fn float(number: u8) -> PReg {
-    PReg::new(number as usize, RegClass::Float)
+    PReg::new(number, RegClass::Float)
 }
 
 /// The register of a place, or else its slot.
@@ -49,11 +49,11 @@ pub fn of_place(place: Place) -> Result<PReg, u32> {
 }
 
 pub fn ints(numbers: impl IntoIterator<Item = u8>) -> PRegSet {
-    numbers.into_iter().fold(PRegSet::empty(), |set, number| set.with(int(number)))
+    numbers.into_iter().map(int).collect()
 }
 
 fn with_floats(set: PRegSet) -> PRegSet {
-    (0..FLOATS).fold(set, |set, number| set.with(float(number)))
+    set | (0..FLOATS).map(float).collect()
 }
 
 pub fn changed_by_c() -> PRegSet {
@@ -64,12 +64,6 @@ pub fn changed_by_loom() -> PRegSet {
     with_floats(ints(ARGUMENTS.into_iter().chain(SCRATCH).chain(KEPT_BY_C)))
 }
 
-pub fn allocatable() -> MachineEnv {
-    let none = PRegSet::empty();
-    MachineEnv {
-        preferred_regs_by_class: [ints(ARGUMENTS.into_iter().chain(SCRATCH)), with_floats(none), none],
-        non_preferred_regs_by_class: [ints(KEPT_BY_C), none, none],
-        scratch_by_class: [None; 3],
-        fixed_stack_slots: Vec::new(),
-    }
+pub fn machine() -> Machine {
+    Machine { available: changed_by_loom(), kept: ints(KEPT_BY_C) }
 }

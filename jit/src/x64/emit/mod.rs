@@ -8,13 +8,13 @@ use super::encode::{self, Assembler, Location};
 use super::inst::{Address, Function, Inst, Kind, Rm};
 use super::opcodes::*;
 use super::registers::*;
+use crate::allocate::{Allocation, Output, RegClass};
 use crate::{Cpu, Error, Jit};
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, dynasm};
 use loomvm_spec::frame::SLOT_BYTES;
 use loomvm_spec::ids::Loc;
 use loomvm_spec::sites::Site;
 use loomvm_spec::{Scalar, Trap};
-use regalloc2::{Allocation, Block, Edit, InstOrEdit, Output, RegClass};
 use std::ops::Range;
 
 /// Frames and code must be addressable by 32-bit displacements.
@@ -74,7 +74,7 @@ struct Emitter<'a> {
 }
 
 pub fn emit(jit: &Jit, function: &Function, allocation: &Output, cell: usize) -> Result<Image, Error> {
-    let frame_slots = function.first_spill as usize + allocation.num_spillslots;
+    let frame_slots = function.first_spill as usize + allocation.slots as usize;
     if (frame_slots + function.outgoing_slots as usize) * SLOT_BYTES > MOST_BYTES {
         return Err(Error::TooLarge);
     }
@@ -86,7 +86,7 @@ pub fn emit(jit: &Jit, function: &Function, allocation: &Output, cell: usize) ->
         pool: stubs.map(|stub| stub as u64).chain(function.pool.iter().copied()).collect(),
         has_avx: jit.cpu >= Cpu::V3,
         entry: ops.new_dynamic_label(),
-        labels: function.blocks.iter().map(|_| ops.new_dynamic_label()).collect(),
+        labels: function.graph.blocks.iter().map(|_| ops.new_dynamic_label()).collect(),
         destinations: order::destinations(function, allocation),
         deferred: Vec::new(),
         tables: Vec::new(),
@@ -165,9 +165,9 @@ impl<'a> Emitter<'a> {
     }
 
     fn location(&self, allocation: Allocation) -> Location {
-        match allocation.as_stack() {
-            Some(spill) => Self::slot(self.function.first_spill + spill.index() as u32),
-            None => Location::Register(register(allocation)),
+        match allocation {
+            Allocation::Slot(spill) => Self::slot(self.function.first_spill + spill),
+            Allocation::Register(register) => Location::Register(register.number()),
         }
     }
 
@@ -205,15 +205,15 @@ impl<'a> Emitter<'a> {
                 self.align_loop();
             }
             self.bind(self.labels[block]);
-            for step in allocation.block_insts_and_edits(function, Block::new(block)) {
-                match step {
-                    InstOrEdit::Edit(&Edit::Move { from, to }) => self.copy(from, to),
-                    InstOrEdit::Inst(inst) => {
-                        let (inst, operands) = (&function.insts[inst.index()], allocation.inst_allocs(inst));
-                        self.mark_line(inst.loc);
-                        self.inst(inst, operands, block, order.get(position + 1).map(|next| next.0));
-                    }
+            let insts = function.graph.blocks[block].insts.clone();
+            let mut moves = allocation.moves(insts.clone()).iter().peekable();
+            for number in insts {
+                let inst = &function.graph.insts[number];
+                self.mark_line(inst.loc);
+                while let Some(each) = moves.next_if(|each| each.before == number) {
+                    self.copy(each.from, each.to);
                 }
+                self.inst(inst, allocation.operands(number), block, order.get(position + 1).map(|next| next.0));
             }
         }
     }
@@ -224,9 +224,13 @@ impl<'a> Emitter<'a> {
     }
 
     fn copy(&mut self, from: Allocation, to: Allocation) {
-        let is_float = from.as_reg().or(to.as_reg()).is_some_and(|register| register.class() == RegClass::Float);
+        let Some(either) = from.register().or(to.register()) else {
+            self.unary(PUSH, self.location(from), 0);
+            return self.unary(POP, self.location(to), 0);
+        };
+        let is_float = either.class() == RegClass::Float;
         let float = |opcode: Opcode| opcode.single(Scalar::F64).vex(self.has_avx);
-        let (opcode, reg, rm) = match (is_float, from.is_reg(), to.is_reg()) {
+        let (opcode, reg, rm) = match (is_float, from.register().is_some(), to.register().is_some()) {
             (true, true, true) => (MOVAPS.vex(self.has_avx), to, from),
             (true, false, _) => (float(LOAD_FLOAT), to, from),
             (true, true, false) => (float(STORE_FLOAT), from, to),
@@ -238,7 +242,7 @@ impl<'a> Emitter<'a> {
 
     fn inst(&mut self, inst: &'a Inst, operands: &[Allocation], block: usize, next: Option<usize>) {
         let reg = |position: u8| register(operands[usize::from(position)]);
-        let successor = |position: usize| self.destinations[self.function.blocks[block].successors[position].index()];
+        let successor = |position: usize| self.destinations[self.function.graph.blocks[block].successors[position]];
         match inst.kind {
             Kind::Plain { opcode, reg: first, second, rm, immediate } => {
                 let rm = match rm {
@@ -333,5 +337,5 @@ impl<'a> Emitter<'a> {
 }
 
 fn register(allocation: Allocation) -> u8 {
-    allocation.as_reg().expect("the operand asked for a register").hw_enc() as u8
+    allocation.register().expect("the operand asked for a register").number()
 }

@@ -1,17 +1,17 @@
 //! The order of blocks in memory.
 
+use crate::allocate::Output;
 use crate::x64::inst::{Function, Kind};
-use regalloc2::{Block, Output};
 
 /// For each block, where a jump to it really goes: past blocks that have no code.
 pub fn destinations(function: &Function, allocation: &Output) -> Vec<usize> {
-    let mut destinations: Vec<usize> = (0..function.blocks.len()).collect();
+    let mut destinations: Vec<usize> = (0..function.graph.blocks.len()).collect();
     // Cycles always have code, since they spend reductions. Back edges are resolved by the second round.
     for _ in 0..2 {
-        for (number, block) in function.blocks.iter().enumerate().skip(1).rev() {
-            let is_jump = block.insts.len() == 1 && matches!(function.insts[block.insts.start].kind, Kind::Jump);
-            if is_jump && allocation.block_insts_and_edits(function, Block::new(number)).nth(1).is_none() {
-                destinations[number] = destinations[block.successors[0].index()];
+        for (number, block) in function.graph.blocks.iter().enumerate().skip(1).rev() {
+            let is_jump = block.insts.len() == 1 && matches!(function.graph.insts[block.insts.start].kind, Kind::Jump);
+            if is_jump && allocation.moves(block.insts.clone()).is_empty() {
+                destinations[number] = destinations[block.successors[0]];
             }
         }
     }
@@ -20,7 +20,7 @@ pub fn destinations(function: &Function, allocation: &Output) -> Vec<usize> {
 
 /// The blocks that have code, each with whether to align it. Cold ones come last.
 pub fn arrange(function: &Function, destinations: &[usize]) -> Vec<(usize, bool)> {
-    let blocks = &function.blocks;
+    let blocks = &function.graph.blocks;
     let has_code = |&block: &usize| destinations[block] == block;
     // The moves on a loop's last back edge go just before its head, so that a trip takes one jump.
     let mut leaders = vec![None; blocks.len()];
@@ -29,14 +29,13 @@ pub fn arrange(function: &Function, destinations: &[usize]) -> Vec<(usize, bool)
             blocks[block].insts.len() <= 1 + blocks[block].args.len() && blocks[block].predecessors.len() == 1;
         if let [head] = blocks[block].successors[..]
             && is_only_moves
-            && head.index() < block
-            && has_code(&head.index())
+            && head < block
+            && has_code(&head)
         {
-            leaders[head.index()] = Some(block);
+            leaders[head] = Some(block);
         }
     }
-    let is_leader =
-        |block: usize| blocks[block].successors.first().is_some_and(|head| leaders[head.index()] == Some(block));
+    let is_leader = |block: usize| blocks[block].successors.first().is_some_and(|head| leaders[*head] == Some(block));
     let mut order = Vec::new();
     for block in (0..blocks.len()).filter(has_code).filter(|&block| !is_leader(block)) {
         let aligns = [blocks[block].is_aligned, false];

@@ -189,6 +189,7 @@ pub const IMUL_CONSTANT: Opcode = op(0, 0, 0x69).immediate(4);
 pub const CALL: Opcode = op(0, 0, 0xFF).digit(2);
 pub const JUMP: Opcode = op(0, 0, 0xFF).digit(4);
 pub const PUSH: Opcode = op(0, 0, 0xFF).digit(6);
+pub const POP: Opcode = op(0, 0, 0x8F);
 pub const POPCNT: Opcode = op(PF3, 1, 0xB8);
 pub const TZCNT: Opcode = op(PF3, 1, 0xBC);
 pub const LZCNT: Opcode = op(PF3, 1, 0xBD);

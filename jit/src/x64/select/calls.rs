@@ -3,6 +3,7 @@
 use super::forms::Source;
 use super::{Selector, class};
 use crate::Unit;
+use crate::allocate::{Operand, PReg, RegClass, VReg};
 use crate::x64::inst::{Address, Callee, Kind};
 use crate::x64::opcodes::*;
 use crate::x64::registers::{self, ARGUMENTS, RAX, RSI, changed_by_c, changed_by_loom, int};
@@ -11,7 +12,6 @@ use loomvm_spec::frame::{FLOAT_REGISTERS, HEADER_SLOTS, ImportEntry, Place, Serv
 use loomvm_spec::ids::{FuncId, ImportId, Value};
 use loomvm_spec::types::PROTECTED_BIT;
 use loomvm_spec::{Scalar, Ty};
-use regalloc2::{Operand, PReg, RegClass, VReg};
 use std::sync::atomic::Ordering;
 
 /// How many slots a unit's header takes, with the arguments and results that no register holds.
@@ -35,7 +35,7 @@ impl Selector<'_> {
         for (value, place) in self.placed(values) {
             let register = self.canonical(value);
             match place {
-                Ok(fixed) => operands.push(Operand::reg_fixed_use(register, fixed)),
+                Ok(fixed) => operands.push(Operand::FixedUse(register, fixed)),
                 Err(number) => self.store_word(slot(number), register),
             }
         }
@@ -43,7 +43,7 @@ impl Selector<'_> {
     }
 
     fn received_in_registers(&self, values: &[Value]) -> Vec<Operand> {
-        let fixed = |(value, place): (_, Result<_, _>)| Some(Operand::reg_fixed_def(self.result(value), place.ok()?));
+        let fixed = |(value, place): (_, Result<_, _>)| Some(Operand::FixedDef(self.result(value), place.ok()?));
         self.placed(values).into_iter().filter_map(fixed).collect()
     }
 
@@ -90,7 +90,7 @@ impl Selector<'_> {
         let (mut operands, mut stack_words) = (Vec::new(), 0);
         for &arg in args {
             match if arg.class() == RegClass::Int { ints.next() } else { floats.next() } {
-                Some(fixed) => operands.push(Operand::reg_fixed_use(arg, fixed)),
+                Some(fixed) => operands.push(Operand::FixedUse(arg, fixed)),
                 None => {
                     self.store_word(Address::Outgoing(stack_words), arg);
                     stack_words += 1;
@@ -98,7 +98,7 @@ impl Selector<'_> {
             }
         }
         self.reserve_outgoing(stack_words as usize);
-        operands.extend(value.map(|value| Operand::reg_fixed_def(value, int(RAX))));
+        operands.extend(value.map(|value| Operand::FixedDef(value, int(RAX))));
         let function = self.pooled(function as u64);
         self.push_clobbering(Kind::CallC { function, stack_words }, operands, changed_by_c());
     }
@@ -205,7 +205,7 @@ impl Selector<'_> {
 
     pub fn release(&mut self, value: Value) {
         let kind = Kind::Release(self.body.types[value], self.pooled(self.runtime.finalize() as usize as u64));
-        let operand = Operand::reg_fixed_use(self.reg(value), int(RSI));
+        let operand = Operand::FixedUse(self.reg(value), int(RSI));
         self.push_clobbering(kind, [operand], changed_by_c());
     }
 }

@@ -3,7 +3,8 @@
 use super::Selector;
 use super::forms::Source;
 use super::scalar::is_comparable;
-use crate::x64::inst::{BasicBlock, Kind};
+use crate::allocate::{BasicBlock, Operand, RegClass};
+use crate::x64::inst::Kind;
 use crate::x64::opcodes::*;
 use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
@@ -13,7 +14,6 @@ use loomvm_spec::ScalarOp::{self, *};
 use loomvm_spec::ids::{Block, Value};
 use loomvm_spec::types::PROTECTED_BIT;
 use loomvm_spec::{Op, Scalar};
-use regalloc2::{Operand, RegClass};
 
 impl Selector<'_> {
     /// Sets the flags, and gives the condition under which `truth` holds.
@@ -119,7 +119,7 @@ impl Selector<'_> {
         let mut positions = HashMap::new();
         let mut position_of = |target: Block| {
             *positions.entry(target).or_insert_with(|| {
-                machine.successors.push(regalloc2::Block::new(numbers[target]));
+                machine.successors.push(numbers[target]);
                 machine.successors.len() as u32 - 1
             })
         };
@@ -151,6 +151,6 @@ impl Selector<'_> {
             index = biased;
         }
         let scratch = self.temporary(RegClass::Int);
-        self.push(Kind::Table(cases.into()), [Operand::reg_use(index), Operand::reg_temp(scratch)]);
+        self.push(Kind::Table(cases.into()), [Operand::Use(index), Operand::Scratch(scratch)]);
     }
 }

@@ -2,12 +2,12 @@
 
 use super::Selector;
 use super::forms::Source;
+use crate::allocate::{Operand, RegClass, VReg};
 use crate::x64::inst::{Address, Kind};
 use crate::x64::opcodes::*;
 use loomvm_spec::ScalarOp::{self, *};
 use loomvm_spec::ids::Value;
 use loomvm_spec::{Scalar, Trap};
-use regalloc2::{Operand, RegClass, VReg};
 
 impl Selector<'_> {
     pub fn float_binary(&mut self, opcode: Opcode, result: VReg, (a, b): (Value, Value)) {
@@ -49,8 +49,7 @@ impl Selector<'_> {
 
     pub fn float_extreme(&mut self, op: ScalarOp, result: VReg, a: Value, b: Value) {
         let (is_max, ignores_nan) = (matches!(op, MaximumF | MaxNumF), matches!(op, MinNumF | MaxNumF));
-        let operands =
-            [Operand::reg_reuse_def(result, 1), Operand::reg_use(self.reg(a)), Operand::reg_use(self.reg(b))];
+        let operands = [Operand::Overwrite(result), Operand::Use(self.reg(a)), Operand::Use(self.reg(b))];
         self.push(Kind::Extreme { ty: self.scalar_of(a), is_max, ignores_nan }, operands);
     }
 
@@ -117,11 +116,7 @@ impl Selector<'_> {
             Some(OltF) => self.float_binary(MIN_FLOAT, result, (yes, no)),
             Some(OgtF) => self.float_binary(MAX_FLOAT, result, (yes, no)),
             _ => {
-                let operands = [
-                    Operand::reg_reuse_def(result, 1),
-                    Operand::reg_use(self.reg(no)),
-                    Operand::any_use(self.reg(yes)),
-                ];
+                let operands = [Operand::Overwrite(result), Operand::Use(self.reg(no)), Operand::Any(self.reg(yes))];
                 let holds = self.condition(condition);
                 self.push(Kind::MoveIf(holds), operands);
             }

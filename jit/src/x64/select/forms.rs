@@ -1,10 +1,10 @@
 //! The ways in which an instruction reads and writes its operands.
 
 use super::Selector;
+use crate::allocate::{Operand, PRegSet, RegClass, VReg};
 use crate::x64::inst::{Address, Inst, Kind, Rm};
 use crate::x64::opcodes::*;
 use loomvm_spec::Scalar;
-use regalloc2::{Operand, OperandKind, PRegSet, RegClass, VReg};
 use smallvec::SmallVec;
 
 /// What the `r/m` field reads.
@@ -24,18 +24,12 @@ impl From<Address<VReg>> for Source {
 
 impl Selector<'_> {
     pub fn push(&mut self, kind: Kind, operands: impl IntoIterator<Item = Operand>) {
-        self.push_clobbering(kind, operands, PRegSet::empty());
+        self.push_clobbering(kind, operands, PRegSet::EMPTY);
     }
 
-    /// Registers that the instruction defines are taken out of `clobbers`.
-    pub fn push_clobbering(&mut self, kind: Kind, operands: impl IntoIterator<Item = Operand>, mut clobbers: PRegSet) {
-        let operands: SmallVec<[Operand; 4]> = operands.into_iter().collect();
-        for operand in operands.iter().filter(|operand| operand.kind() == OperandKind::Def) {
-            if let regalloc2::OperandConstraint::FixedReg(register) = operand.constraint() {
-                clobbers.remove(register);
-            }
-        }
-        self.function.insts.push(Inst { kind, operands, clobbers, loc: self.loc, held: self.held });
+    pub fn push_clobbering(&mut self, kind: Kind, operands: impl IntoIterator<Item = Operand>, clobbers: PRegSet) {
+        let operands = operands.into_iter().collect();
+        self.function.graph.insts.push(Inst { kind, operands, clobbers, loc: self.loc, held: self.held });
     }
 
     /// `reg` and `second` are positions in `leading`.
@@ -54,16 +48,16 @@ impl Selector<'_> {
             operands.len() as u8 - 1
         };
         let rm = match rm {
-            Source::Any(register) => Rm::Operand(add(Operand::any_use(register))),
-            Source::Register(register) => Rm::Operand(add(Operand::reg_use(register))),
-            Source::Memory(address) => Rm::Memory(address.map(|register| add(Operand::reg_use(register)))),
+            Source::Any(register) => Rm::Operand(add(Operand::Any(register))),
+            Source::Register(register) => Rm::Operand(add(Operand::Use(register))),
+            Source::Memory(address) => Rm::Memory(address.map(|register| add(Operand::Use(register)))),
         };
         self.push(Kind::Plain { opcode, reg, second, rm, immediate }, operands);
     }
 
     /// `result = op(source, immediate)`
     pub fn define_with(&mut self, opcode: Opcode, result: VReg, source: impl Into<Source>, immediate: i32) {
-        self.plain(opcode, &[Operand::reg_def(result)], Some(0), None, source.into(), immediate);
+        self.plain(opcode, &[Operand::Def(result)], Some(0), None, source.into(), immediate);
     }
 
     /// `result = op(source)`
@@ -80,8 +74,8 @@ impl Selector<'_> {
 
     /// `result = op(a, b, immediate)`, which overwrites `a` unless the opcode has a VEX form.
     pub fn combine_with(&mut self, opcode: Opcode, result: VReg, a: VReg, b: Source, immediate: i32) {
-        let result = if opcode.vex { Operand::reg_def(result) } else { Operand::reg_reuse_def(result, 1) };
-        self.plain(opcode, &[result, Operand::reg_use(a)], Some(0), opcode.vex.then_some(1), b, immediate);
+        let result = if opcode.vex { Operand::Def(result) } else { Operand::Overwrite(result) };
+        self.plain(opcode, &[result, Operand::Use(a)], Some(0), opcode.vex.then_some(1), b, immediate);
     }
 
     /// `result = op(a, b)`
@@ -91,19 +85,19 @@ impl Selector<'_> {
 
     /// `result = op(sum, a, b)`, overwriting `sum`.
     pub fn accumulate(&mut self, opcode: Opcode, result: VReg, sum: VReg, a: VReg, b: Source) {
-        let leading = [Operand::reg_reuse_def(result, 1), Operand::reg_use(sum), Operand::reg_use(a)];
+        let leading = [Operand::Overwrite(result), Operand::Use(sum), Operand::Use(a)];
         self.plain(opcode, &leading, Some(0), Some(2), b, 0);
     }
 
     /// `result = op(a, immediate)`, overwriting `a`.
     pub fn modify(&mut self, opcode: Opcode, result: VReg, a: VReg, immediate: i32) {
         let kind = Kind::Plain { opcode, reg: None, second: None, rm: Rm::Operand(0), immediate };
-        self.push(kind, [Operand::reg_reuse_def(result, 1), Operand::reg_use(a)]);
+        self.push(kind, [Operand::Overwrite(result), Operand::Use(a)]);
     }
 
     /// An instruction that writes only flags or memory.
     pub fn consume(&mut self, opcode: Opcode, register: VReg, rm: impl Into<Source>) {
-        self.plain(opcode, &[Operand::reg_use(register)], Some(0), None, rm.into(), 0);
+        self.plain(opcode, &[Operand::Use(register)], Some(0), None, rm.into(), 0);
     }
 
     /// The same, with a constant for the register.
@@ -120,18 +114,18 @@ impl Selector<'_> {
     pub fn float_bits(&mut self, result: VReg, float: VReg, ty: Scalar) {
         let opcode = self.sse(FLOAT_TO_BITS.at(ty));
         let kind = Kind::Plain { opcode, reg: Some(1), second: None, rm: Rm::Operand(0), immediate: 0 };
-        self.push(kind, [Operand::reg_def(result), Operand::reg_use(float)]);
+        self.push(kind, [Operand::Def(result), Operand::Use(float)]);
     }
 
     /// A new register with a constant. This may change the flags.
     pub fn materialize(&mut self, class: RegClass, bits: i64) -> VReg {
         let result = self.temporary(class);
         if class == RegClass::Int {
-            self.push(Kind::Constant(bits), [Operand::reg_def(result)]);
+            self.push(Kind::Constant(bits), [Operand::Def(result)]);
         } else if bits == 0 {
             let (opcode, itself) = (self.sse(XORPS), Some(0));
             let kind = Kind::Plain { opcode, reg: itself, second: itself, rm: Rm::Operand(0), immediate: 0 };
-            self.push(kind, [Operand::reg_def(result)]);
+            self.push(kind, [Operand::Def(result)]);
         } else {
             let word = Address::Pool(self.pooled(bits as u64));
             self.define(self.sse(LOAD_FLOAT.single(Scalar::F64)), result, word);

@@ -3,13 +3,13 @@
 use super::Selector;
 use super::forms::Source;
 use super::upper::Upper;
+use crate::allocate::{Operand, RegClass, VReg};
 use crate::x64::inst::{Address, Kind, Rm};
 use crate::x64::opcodes::*;
 use crate::x64::registers::{RAX, RCX, RDX, int, ints};
 use loomvm_spec::Scalar;
 use loomvm_spec::ScalarOp::{self, *};
 use loomvm_spec::ids::Value;
-use regalloc2::{Operand, RegClass, VReg};
 
 impl Selector<'_> {
     /// A register with `value` in canonical form.
@@ -127,9 +127,9 @@ impl Selector<'_> {
     pub fn high_product(&mut self, result: Value, a: Value, b: Value, is_signed: bool) {
         let opcode = if is_signed { IMUL_WIDE } else { MUL_WIDE }.wide(true);
         let operands = [
-            Operand::reg_fixed_def(self.result(result), int(RDX)),
-            Operand::reg_fixed_use(self.reg(b), int(RAX)),
-            Operand::reg_use(self.reg(a)),
+            Operand::FixedDef(self.result(result), int(RDX)),
+            Operand::FixedUse(self.reg(b), int(RAX)),
+            Operand::Use(self.reg(a)),
         ];
         let kind = Kind::Plain { opcode, reg: None, second: None, rm: Rm::Operand(2), immediate: 0 };
         self.push_clobbering(kind, operands, ints([RAX]));
@@ -138,9 +138,9 @@ impl Selector<'_> {
     pub fn divide(&mut self, op: ScalarOp, result: VReg, a: Value, b: Value) {
         let is_remainder = matches!(op, RemS | RemU);
         let operands = [
-            Operand::reg_fixed_def(result, int(if is_remainder { RDX } else { RAX })),
-            Operand::reg_fixed_use(self.reg(a), int(RAX)),
-            Operand::reg_use_at_end(self.reg(b)),
+            Operand::FixedDef(result, int(if is_remainder { RDX } else { RAX })),
+            Operand::FixedUse(self.reg(a), int(RAX)),
+            Operand::Use(self.reg(b)),
         ];
         let kind = Kind::Divide { ty: self.scalar_of(a), is_signed: matches!(op, DivS | RemS), is_remainder };
         self.push_clobbering(kind, operands, ints([RAX, RDX]));
@@ -186,11 +186,8 @@ impl Selector<'_> {
             }
             None => {
                 let opcode = shift.by_cl().exactly(ty);
-                let operands = [
-                    Operand::reg_reuse_def(result, 1),
-                    Operand::reg_use(self.reg(a)),
-                    Operand::reg_fixed_use(count, int(RCX)),
-                ];
+                let operands =
+                    [Operand::Overwrite(result), Operand::Use(self.reg(a)), Operand::FixedUse(count, int(RCX))];
                 self.push(Kind::Plain { opcode, reg: None, second: None, rm: Rm::Operand(0), immediate: 0 }, operands);
             }
         }

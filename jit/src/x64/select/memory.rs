@@ -3,6 +3,7 @@
 use super::forms::Source;
 use super::upper::Upper;
 use super::{Selector, class};
+use crate::allocate::{Operand, RegClass, VReg};
 use crate::middle::vector::VectorLoop;
 use crate::x64::inst::{Address, Kind};
 use crate::x64::opcodes::*;
@@ -14,7 +15,6 @@ use loomvm_spec::ScalarOp::*;
 use loomvm_spec::frame::SLOT_BYTES;
 use loomvm_spec::ids::{GlobalId, Value};
 use loomvm_spec::{Op, Scalar};
-use regalloc2::{Operand, RegClass, VReg};
 use std::mem::offset_of;
 
 impl Selector<'_> {
@@ -134,8 +134,8 @@ impl Selector<'_> {
 
     pub fn check_index(&mut self, index: Value, count: Value, ignored_bits: u8) {
         let (index, constant) = (self.reg(index), self.immediate(count));
-        let count = constant.is_none().then(|| Operand::any_use(self.reg(count)));
-        let operands = [Operand::reg_use(index)].into_iter().chain(count);
+        let count = constant.is_none().then(|| Operand::Any(self.reg(count)));
+        let operands = [Operand::Use(index)].into_iter().chain(count);
         self.push(Kind::CheckIndex { ignored_bits, count: constant }, operands);
     }
 
@@ -153,10 +153,10 @@ impl Selector<'_> {
             self.store(Address::Outgoing(slot), input, Scalar::I64);
         }
         let counter = self.temporary(RegClass::Int);
-        let mut operands = vec![Operand::reg_reuse_def(counter, 1), Operand::reg_use(self.reg(inst.args[0]))];
-        operands.extend([inst.args[1]].iter().chain(pointers).map(|&arg| Operand::reg_use(self.reg(arg))));
+        let mut operands = vec![Operand::Overwrite(counter), Operand::Use(self.reg(inst.args[0]))];
+        operands.extend([inst.args[1]].iter().chain(pointers).map(|&arg| Operand::Use(self.reg(arg))));
         let used = program.steps().flat_map(vector::Step::registers).map(|register| registers::float(*register as u8));
-        let clobbers = used.fold(regalloc2::PRegSet::empty(), |set, register| set.with(register));
+        let clobbers = used.collect();
         self.push_clobbering(Kind::VectorLoop(Box::new(program)), operands, clobbers);
         for (&total, slot) in inst.results.iter().zip(0..) {
             self.load_word(total, Address::Outgoing(slot));

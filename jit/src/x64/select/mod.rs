@@ -15,11 +15,12 @@ mod memory;
 mod scalar;
 mod upper;
 
-use super::inst::{Address, BasicBlock, Function, Kind};
+use super::inst::{Address, Function, Kind};
 use super::opcodes::Alu;
+use crate::allocate::{BasicBlock, Graph, Operand, RegClass, VReg};
 use crate::middle::Layout;
 use crate::middle::vector::VectorLoop;
-use crate::{Cpu, Error, Jit, Unit};
+use crate::{Cpu, Jit, Unit};
 use cranelift_entity::{EntitySet, SecondaryMap};
 use hashbrown::HashMap;
 use loomvm_lowering::analysis::Roots;
@@ -31,7 +32,6 @@ use loomvm_spec::ids::{Block, Loc, Value};
 use loomvm_spec::sets::Set;
 use loomvm_spec::types::PROTECTED_BIT;
 use loomvm_spec::{Effect, Op, Scalar, ScalarOp, Ty};
-use regalloc2::{Operand, RegClass, VReg};
 use upper::Upper;
 
 struct Selector<'a> {
@@ -66,7 +66,7 @@ pub fn select(
     vectors: &[VectorLoop],
     roots: &Roots,
     runtime: &dyn Runtime,
-) -> Result<Function, Error> {
+) -> Function {
     let body = &unit.body;
     let defs = Defs::new(body);
     let first_root = calls::fixed_slots(module, unit);
@@ -90,10 +90,11 @@ pub fn select(
         held: Set::EMPTY,
         pool: HashMap::new(),
         function: Function {
-            registers: body.types.len(),
+            graph: Graph { insts: Vec::new(), blocks: Vec::new(), registers: body.types.len() },
+            pool: Vec::new(),
+            outgoing_slots: 0,
             first_root,
             first_spill: first_root + roots.numbering.values().len() as u32,
-            ..Function::default()
         },
     };
     let mut numbers = SecondaryMap::new();
@@ -101,19 +102,19 @@ pub fn select(
     let mut blocks: Vec<BasicBlock> =
         layout.order().iter().rev().map(|&block| selector.block(block, &numbers)).collect();
     let mut function = selector.function;
-    function.insts.reverse();
+    function.graph.insts.reverse();
     blocks.reverse();
     for (number, &block) in layout.order().iter().enumerate() {
         let data = &mut blocks[number];
-        data.insts = function.insts.len() - data.insts.end..function.insts.len() - data.insts.start;
+        data.insts = function.graph.insts.len() - data.insts.end..function.graph.insts.len() - data.insts.start;
         data.is_cold = layout.cold.contains(block);
         data.is_aligned = layout.is_hot_head(block) && !data.is_cold;
         for successor in data.successors.clone() {
-            blocks[successor.index()].predecessors.push(regalloc2::Block::new(number));
+            blocks[successor].predecessors.push(number);
         }
     }
-    function.blocks = blocks;
-    if function.registers >= VReg::MAX { Err(Error::TooLarge) } else { Ok(function) }
+    function.graph.blocks = blocks;
+    function
 }
 
 fn class(ty: Ty) -> RegClass {
@@ -127,7 +128,7 @@ fn changes_memory(inst: &Inst) -> bool {
 impl Selector<'_> {
     /// Appends the instructions of `block`, last first.
     fn block(&mut self, block: Block, numbers: &SecondaryMap<Block, usize>) -> BasicBlock {
-        let (data, start) = (&self.body.blocks[block], self.function.insts.len());
+        let (data, start) = (&self.body.blocks[block], self.function.graph.insts.len());
         self.block = block;
         let mut stretch = self.stretch + 1;
         let first_stretch = stretch;
@@ -159,15 +160,15 @@ impl Selector<'_> {
             }
             this.store_roots(&data.params);
         });
-        BasicBlock { insts: start..self.function.insts.len(), ..machine }
+        BasicBlock { insts: start..self.function.graph.insts.len(), ..machine }
     }
 
     /// Lets `select` append instructions first to last, and turns them round.
     fn step(&mut self, loc: Loc, position: usize, select: impl FnOnce(&mut Self)) {
-        let start = self.function.insts.len();
+        let start = self.function.graph.insts.len();
         (self.loc, self.held) = (loc, self.roots.during(self.block, position));
         select(self);
-        self.function.insts[start..].reverse();
+        self.function.graph.insts[start..].reverse();
     }
 
     fn is_needed(&self, inst: &Inst) -> bool {
@@ -207,11 +208,11 @@ impl Selector<'_> {
             Op::Borrow => {}
             Op::Protect => {
                 let pointer = self.reg(arg(0));
-                self.push(Kind::Protect, [Operand::reg_reuse_def(self.result(result()), 1), Operand::reg_use(pointer)]);
+                self.push(Kind::Protect, [Operand::Overwrite(self.result(result())), Operand::Use(pointer)]);
             }
             Op::Copy => {
                 let handle = self.reg(arg(0));
-                self.push(Kind::Retain(self.body.types[result()]), [Operand::reg_use(handle)]);
+                self.push(Kind::Retain(self.body.types[result()]), [Operand::Use(handle)]);
             }
             Op::Release => self.release(arg(0)),
             Op::IsNull | Op::Same => self.truth(result()),
@@ -223,7 +224,7 @@ impl Selector<'_> {
             Op::VectorLoop(number) => self.vector_loop(&self.vectors[number as usize], inst),
             Op::Spend => {
                 let amount = self.immediate(arg(0));
-                let operand = amount.is_none().then(|| Operand::any_use(self.reg(arg(0))));
+                let operand = amount.is_none().then(|| Operand::Any(self.reg(arg(0))));
                 self.push(Kind::Spend(amount), operand);
             }
             Op::Alloca(_) | Op::CopyBytes | Op::CompareBytes | Op::SameAddress | Op::Fence => {
@@ -247,13 +248,13 @@ impl Selector<'_> {
     }
 
     fn temporary(&mut self, class: RegClass) -> VReg {
-        self.function.registers += 1;
-        VReg::new((self.function.registers - 1).min(VReg::MAX), class)
+        self.function.graph.registers += 1;
+        VReg::new(self.function.graph.registers - 1, class)
     }
 
     /// The register that the definition of `value` writes.
     fn result(&self, value: Value) -> VReg {
-        VReg::new((value.as_u32() as usize).min(VReg::MAX), class(self.body.types[value]))
+        VReg::new(value.as_u32() as usize, class(self.body.types[value]))
     }
 
     /// The bits of a value that is known when compiling.

@@ -75,7 +75,7 @@ impl Selector<'_> {
             FToS if is_float && to != Scalar::I1 => self.float_to_int(result, a, to, true),
             FToU if is_float && to != Scalar::I1 && to != Scalar::I64 => self.float_to_int(result, a, to, false),
             ExtF | TruncFloat if is_float && to_float => self.float_unary(RESIZE_FLOAT.single(from), result, a, 0),
-            Bitcast if class(to.into()) == regalloc2::RegClass::Float => {
+            Bitcast if class(to.into()) == crate::allocate::RegClass::Float => {
                 self.unary(self.sse(BITS_TO_FLOAT.at(to)), result, a)
             }
             Bitcast => {
