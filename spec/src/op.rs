@@ -293,6 +293,7 @@ ops! {
     1001 WritableLength "writable_length" [BUFFER] -> [I64], Pure;
     /// `(index, count)`: fails out of bounds unless `index` is below `count`, unsigned. The immediate
     /// says how many top bits of `index` to ignore, because scaling it to an offset drops them.
+    /// With a third operand, it checks only if that is true.
     1002 CheckIndex(u64) "check_index" [I64, I64] -> [], Traps;
     /// `(buffer, base, offset)`: reads at `base + offset`, which earlier ops proved to be in `buffer`.
     1003 LoadAt "load_at" [BUFFER, I64, I64] -> [T(Element)], ReadsMemory;

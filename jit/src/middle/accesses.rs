@@ -40,6 +40,10 @@ fn check_range(builder: &mut Builder<'_>, defs: &Defs, buffer: Value, offset: Va
     let (scaled, displacement) = defs.split_sum(offset);
     match defs.with_constant(scaled, Shl) {
         _ if size == 1 => builder.effect(Op::CheckIndex(0), &[offset, length]),
+        None if defs.constant(offset).is_some_and(|offset| offset % size == 0) => {
+            let (index, count) = (builder.with(ShrU, offset, shift), builder.with(ShrU, length, shift));
+            builder.effect(Op::CheckIndex(0), &[index, count]);
+        }
         // Comparing elements rather than bytes leaves the scaling to the addressing mode.
         Some((index, scale)) if scale == shift && displacement % size == 0 => {
             let (index, count) = (builder.with(Add, index, displacement >> shift), builder.with(ShrU, length, shift));

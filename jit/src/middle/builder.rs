@@ -32,6 +32,16 @@ impl<'a> Builder<'a> {
         self.body.blocks[self.block].terminator = Terminator::new(Exit::Branch, &[condition], [yes, no], self.loc);
     }
 
+    /// Takes `yes` if all `conditions` hold, testing each in a block of its own.
+    pub fn branch_on_all(&mut self, conditions: &[Value], yes: Edge, no: &Edge) {
+        for &condition in conditions {
+            let next = self.body.new_block(self.loc);
+            self.branch(condition, Edge::new(next, &[]), no.clone());
+            self.block = next;
+        }
+        self.jump(yes);
+    }
+
     pub fn effect(&mut self, op: Op, args: &[Value]) {
         self.push(Inst::new(op, args, &[], self.loc));
     }

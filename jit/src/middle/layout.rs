@@ -3,7 +3,7 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 use hashbrown::HashMap;
 use loomvm_lowering::analysis::Cfg;
-use loomvm_lowering::bytecode::{Body, Exit, Hints, Inst};
+use loomvm_lowering::bytecode::{Body, Edge, Exit, Hints, Inst};
 use loomvm_lowering::opt::Defs;
 use loomvm_lowering::opt::loops::Loops;
 use loomvm_spec::ids::Block;
@@ -36,18 +36,7 @@ impl Layout {
     pub fn new(body: &mut Body) -> Self {
         split_critical_edges(body);
         let loops = Loops::new(body);
-        let mut cold = EntitySet::new();
-        for &block in loops.cfg.order()[1..].iter().rev() {
-            let data = &body.blocks[block];
-            let successors = loops.cfg.successors(block);
-            if matches!(data.terminator.exit, Exit::Trap(_))
-                || data.insts.iter().any(|inst| inst.hints.contains(Hints::COLD))
-                || !successors.is_empty() && successors.iter().all(|&target| cold.contains(target))
-            {
-                cold.insert(block);
-            }
-        }
-        Self { loops, cold }
+        Self { cold: cold_blocks(body, &loops), loops }
     }
 
     /// Each block after those that dominate it, with each loop in one piece.
@@ -62,26 +51,61 @@ impl Layout {
     }
 }
 
-fn split_critical_edges(body: &mut Body) {
-    let mut entries: SecondaryMap<Block, u32> = SecondaryMap::new();
-    for edge in body.blocks.values().flat_map(|block| &block.terminator.edges) {
-        entries[edge.target] += 1;
-    }
-    for block in body.blocks.keys() {
-        if body.blocks[block].terminator.exit == Exit::Jump {
-            continue;
+/// The blocks that make a `cold` call, that only lead to such blocks or to a trap, or that are in a cold copy.
+pub fn cold_blocks(body: &Body, loops: &Loops) -> EntitySet<Block> {
+    let (mut cold, order) = (EntitySet::new(), &loops.cfg.order()[1..]);
+    let has_hint = |block: Block, on_call: bool| {
+        let mut hinted = body.blocks[block].insts.iter().filter(|inst| inst.hints.contains(Hints::COLD));
+        hinted.any(|inst| matches!(inst.op, Op::Call(_) | Op::CallImport(_)) == on_call)
+    };
+    for &block in order {
+        let mut earlier = loops.cfg.predecessors(block).iter().filter(|&&from| !loops.cfg.is_retreating(from, block));
+        if has_hint(block, false) || earlier.all(|&from| cold.contains(from)) {
+            cold.insert(block);
         }
-        // Equal cases of a switch share one block.
-        let mut shared = HashMap::new();
-        let may_share = body.blocks[block].terminator.exit != Exit::Branch;
-        for position in 0..body.blocks[block].terminator.edges.len() {
-            let edge = body.blocks[block].terminator.edges[position].clone();
-            if entries[edge.target] > 1 || !edge.args.is_empty() {
-                let key = (edge.target, edge.args, if may_share { 0 } else { position });
-                let middle = *shared.entry(key).or_insert_with(|| body.split_edge(block, position));
-                let edge = &mut body.blocks[block].terminator.edges[position];
-                edge.target = middle;
-                edge.args.clear();
+    }
+    for &block in order.iter().rev() {
+        let is_doomed = loops.cfg.successors(block).iter().all(|&target| cold.contains(target));
+        if has_hint(block, true) || is_doomed && body.blocks[block].terminator.exit != Exit::Return {
+            cold.insert(block);
+        }
+    }
+    cold
+}
+
+fn split_critical_edges(body: &mut Body) {
+    // Equal edges first share a block, so that their constants are loaded in one place.
+    let mut shared = HashMap::new();
+    let mut is_repeated = HashMap::new();
+    for edge in body.blocks.values().flat_map(|block| &block.terminator.edges).filter(|edge| !edge.args.is_empty()) {
+        is_repeated.entry((edge.target, edge.args.clone())).and_modify(|again| *again = true).or_insert(false);
+    }
+    split_edges(body, |body, block, position, edge| {
+        let key = (edge.target, edge.args);
+        (edge.target > block && is_repeated.get(&key) == Some(&true))
+            .then(|| *shared.entry(key).or_insert_with(|| body.split_edge(block, position)))
+    });
+
+    let mut entries: SecondaryMap<Block, u32> = SecondaryMap::new();
+    body.blocks.values().flat_map(|block| &block.terminator.edges).for_each(|edge| entries[edge.target] += 1);
+    let mut shared = HashMap::new();
+    split_edges(body, |body, block, position, edge| {
+        let is_critical = entries[edge.target] > 1 || !edge.args.is_empty();
+        // Equal cases of a switch share a block, but a branch needs two.
+        let side = (body.blocks[block].terminator.exit == Exit::Branch).then_some(position);
+        is_critical.then(|| {
+            *shared.entry((block, side, edge.target, edge.args)).or_insert_with(|| body.split_edge(block, position))
+        })
+    });
+}
+
+/// Leads each edge of a branch or switch to the block that `middle` gives, if any.
+fn split_edges(body: &mut Body, mut middle: impl FnMut(&mut Body, Block, usize, Edge) -> Option<Block>) {
+    for block in body.blocks.keys() {
+        let terminator = &body.blocks[block].terminator;
+        for position in 0..if terminator.exit == Exit::Jump { 0 } else { terminator.edges.len() } {
+            if let Some(middle) = middle(body, block, position, body.blocks[block].terminator.edges[position].clone()) {
+                body.blocks[block].terminator.edges[position] = Edge::new(middle, &[]);
             }
         }
     }

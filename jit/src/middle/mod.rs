@@ -3,11 +3,14 @@
 mod accesses;
 mod arithmetic;
 mod builder;
+mod chains;
 mod counted;
 mod division;
+mod indexes;
 mod layout;
 mod ranges;
 mod switches;
+mod unswitch;
 pub mod vector;
 
 pub use layout::Layout;
@@ -25,11 +28,15 @@ pub fn prepare(body: &mut Body, vectors: &mut vector::Vectors) -> Layout {
     ranges::exploit(body);
     division::expand(body);
     opt::clean(body);
+    unswitch::unswitch(body);
     opt::convert_branches(body);
     if opt::hoist(body) {
         opt::clean(body);
     }
     counted::version(body, vectors);
+    indexes::extend_with_zeros(body);
+    chains::shorten(body);
+    opt::sweep(body);
     opt::sink(body);
     switches::expand(body);
     layout::spend_in_cycles(body);

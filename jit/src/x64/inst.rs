@@ -87,10 +87,11 @@ pub enum Kind {
     },
     /// Traps if the condition holds.
     Guard(Condition, Trap),
-    /// `(index)`, then the count unless it is a constant. See [`loomvm_spec::Op::CheckIndex`].
+    /// `(index)`, then the count unless it is a constant, then any condition. See [`loomvm_spec::Op::CheckIndex`].
     CheckIndex {
         ignored_bits: u8,
         count: Option<i32>,
+        has_condition: bool,
     },
     /// `(reductions)` unless they are a constant.
     Spend(Option<i32>),

@@ -10,6 +10,7 @@
 //! A chunk is a bounded number of trips, whose reductions are spent at once.
 
 mod bounds;
+mod forward;
 mod linear;
 mod trips;
 mod vectorize;
@@ -45,7 +46,9 @@ pub fn version(body: &mut Body, vectors: &mut Vectors) {
     }
     let loops = Loops::with_preheaders(body);
     let (defs, uses, mut duplicator) = (Defs::new(body), use_counts(body), Duplicator::default());
-    let mut inner: Vec<usize> = (0..loops.all.len()).filter(|&id| loops.all[id].is_innermost).collect();
+    let cold = super::layout::cold_blocks(body, &loops);
+    let mut inner: Vec<usize> =
+        (0..loops.all.len()).filter(|&id| loops.all[id].is_innermost && !cold.contains(loops.all[id].header)).collect();
     inner.sort_by_key(|&id| std::cmp::Reverse(loops.all[id].depth));
     for id in inner.into_iter().take(MOST_LOOPS) {
         if let Some(counted) = Counted::new(body, &loops, id, &defs) {
@@ -121,7 +124,9 @@ impl<'a> Counted<'a> {
                 let linear =
                     |position: usize| lines.get(inst.args[position]).filter(|_| loops.runs_every_trip(id, block));
                 match inst.op {
-                    Op::CheckIndex(_) if lines.is_invariant(inst.args[1]) => {
+                    Op::CheckIndex(_)
+                        if lines.is_invariant(inst.args[1]) && is_unconditional(&inst, &body.blocks[block].insts) =>
+                    {
                         linear(0).into_iter().for_each(|index| bounds.require(index, inst.args[1]))
                     }
                     Op::LoadAt | Op::StoreAt if lines.is_invariant(inst.args[1]) => {
@@ -211,7 +216,7 @@ impl<'a> Counted<'a> {
         let mut conditions = Vec::new();
         let mut builder = Builder::at_end(body, self.guard);
         let trips = self.test.emit(&mut builder, &mut conditions);
-        conditions.push(builder.with(Sge, trips, LEAST_TRIPS));
+        conditions.insert(0, builder.with(Sge, trips, LEAST_TRIPS));
         self.bounds.emit(&mut builder, trips, &mut conditions);
         let (origin, goal) = (builder.constant(Scalar::I64, 0), builder.with(Mul, trips, self.direction));
         conditions.extend(
@@ -238,14 +243,10 @@ impl<'a> Counted<'a> {
         self.make_fast(body, &fast, &streams, end, after);
         let head = fast.blocks[&self.blocks[0]];
         Builder::at_end(body, chunk).jump(Edge::new(head, &state));
-        vectorize::vectorize(
-            &self,
-            body,
-            &streams,
-            uses,
-            vectors,
-            &vectorize::Chunk { block: chunk, trips, length, end, head, after },
-        );
+        if forward::forward(&self, body, &streams, &fast, chunk).is_none() {
+            let chunk = vectorize::Chunk { block: chunk, trips, length, end, head, after };
+            vectorize::vectorize(&self, body, &streams, uses, vectors, &chunk);
+        }
 
         let (state, done) = (body.blocks[after].params.clone(), body.new_block(body.blocks[after].terminator.loc));
         let mut builder = Builder::at_end(body, after);
@@ -265,15 +266,8 @@ impl<'a> Counted<'a> {
 
     /// Leads from the preheader along `fast` if all `conditions` hold, and else into the original loop.
     fn enter_if(&self, body: &mut Body, conditions: &[Value], fast: Edge) {
-        let slow = body.split_edge(self.preheader, 0);
-        body.blocks[self.preheader].terminator.edges[0].target = self.guard;
-        let mut builder = Builder::at_end(body, self.guard);
-        for &condition in conditions {
-            let next = builder.body.new_block(builder.loc);
-            builder.branch(condition, Edge::new(next, &[]), Edge::new(slow, &[]));
-            builder.block = next;
-        }
-        builder.jump(fast);
+        let slow = std::mem::replace(&mut body.blocks[self.preheader].terminator.edges[0], Edge::new(self.guard, &[]));
+        Builder::at_end(body, self.guard).branch_on_all(conditions, fast, &slow);
     }
 
     fn make_fast(
@@ -350,6 +344,12 @@ fn is_plain(body: &Body, loops: &Loops, id: usize, latch: Block) -> bool {
         && blocks
             .iter()
             .all(|&block| stays(block) && is_copyable(body, block) && body.blocks[block].insts.iter().all(is_quick))
+}
+
+/// Whether a check has no condition, or a twin from the other side of the branch that gave it one.
+fn is_unconditional(check: &Inst, block: &[Inst]) -> bool {
+    check.args.len() == 2
+        || block.iter().any(|other| other.op == check.op && other.args[..2] == check.args[..2] && other != check)
 }
 
 fn counter_line(lines: &Lines<'_>, Variable { param, initial, next }: Variable) -> Option<Line> {

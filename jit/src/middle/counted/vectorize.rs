@@ -250,11 +250,9 @@ impl<'a> Plan<'a> {
         let available = builder.with(Add, chunk.length, -i64::from(!may_finish));
         let covered = builder.with(And, available, -lanes);
         let is_long = builder.with(Ne, covered, 0);
-        for condition in [is_independent, is_long] {
-            let next = builder.body.new_block(builder.loc);
-            builder.branch(condition, Edge::new(next, &[]), Edge::new(chunk.head, &state));
-            builder.block = next;
-        }
+        let vector = builder.body.new_block(builder.loc);
+        builder.branch_on_all(&[is_independent, is_long], Edge::new(vector, &[]), &Edge::new(chunk.head, &state));
+        builder.block = vector;
 
         let reached = builder.binary(if self.counted.direction > 0 { Add } else { Sub }, state[0], covered);
         let mut args: Values = [state[0], reached].iter().chain(&self.pointers).copied().collect();

@@ -110,7 +110,7 @@ impl<'a> Ranges<'a> {
     fn step(&mut self, inst: &Inst) {
         match inst.op {
             Op::Require(_) => self.assume(inst.args[0], true),
-            Op::CheckIndex(ignored) if ignored == 0 || self.survives_scaling(inst.args[0], ignored) => {
+            Op::CheckIndex(ignored) if inst.args.len() == 2 && self.survives_scaling(inst.args[0], ignored) => {
                 self.learn(inst.args[0], self.of(inst.args[0]).given(Ult, self.of(inst.args[1])));
             }
             _ => {}

@@ -266,8 +266,15 @@ impl<'a> Emitter<'a> {
             Kind::Extreme { ty, is_max, ignores_nan } => self.extreme(inst, ty, is_max, ignores_nan, reg(0), reg(2)),
             Kind::Divide { ty, is_signed, is_remainder } => self.divide(inst, ty, is_signed, is_remainder, reg(2)),
             Kind::Guard(condition, trap) => self.fail_if(condition, inst, Some(trap)),
-            Kind::CheckIndex { ignored_bits, count } => {
-                self.check_index(inst, reg(0), ignored_bits, count.ok_or_else(|| self.location(operands[1])));
+            Kind::CheckIndex { ignored_bits, count, has_condition } => {
+                let condition = has_condition.then(|| self.location(operands[operands.len() - 1]));
+                self.check_index(
+                    inst,
+                    reg(0),
+                    ignored_bits,
+                    count.ok_or_else(|| self.location(operands[1])),
+                    condition,
+                );
             }
             Kind::Spend(amount) => self.spend(inst, amount.ok_or_else(|| self.location(operands[0]))),
             Kind::Retain(ty) => self.retain(ty, reg(0)),

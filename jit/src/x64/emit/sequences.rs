@@ -94,9 +94,20 @@ impl<'a> Emitter<'a> {
         self.bind(back);
     }
 
-    pub(super) fn check_index(&mut self, inst: &'a Inst, index: u8, ignored_bits: u8, count: Source) {
+    pub(super) fn check_index(
+        &mut self,
+        inst: &'a Inst,
+        index: u8,
+        ignored_bits: u8,
+        count: Source,
+        condition: Option<Location>,
+    ) {
         self.arithmetic(Alu::Cmp, index, count);
         let back = self.detour(Condition::ABOVE_OR_EQUAL, inst, move |emitter, back| {
+            if let Some(condition) = condition {
+                emitter.unary(TEST_CONSTANT.exactly(Scalar::I8), condition, 1);
+                emitter.jump(Condition::EQUAL, back);
+            }
             if ignored_bits != 0 {
                 let bits = ignored_bits as i8;
                 dynasm!(emitter.ops; .arch x64; push Rq(index); shl Rq(index), bits; shr Rq(index), bits);

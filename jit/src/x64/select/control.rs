@@ -3,7 +3,7 @@
 use super::Selector;
 use super::forms::Source;
 use super::scalar::is_comparable;
-use crate::allocate::{BasicBlock, Operand, RegClass};
+use crate::allocate::{BasicBlock, Operand, RegClass, VReg};
 use crate::x64::inst::Kind;
 use crate::x64::opcodes::*;
 use cranelift_entity::SecondaryMap;
@@ -126,7 +126,12 @@ impl Selector<'_> {
         let successors: Vec<u32> = edges.iter().map(|edge| position_of(edge.target)).collect();
         match *exit {
             Exit::Jump => {
-                machine.args = edges[0].args.iter().map(|&arg| self.reg(arg)).collect();
+                machine.args = edges[0]
+                    .args
+                    .iter()
+                    .zip(&self.body.blocks[edges[0].target].params)
+                    .map(|(&arg, &param)| self.argument(arg, param))
+                    .collect();
                 self.push(Kind::Jump, []);
             }
             Exit::Branch => {
@@ -136,6 +141,16 @@ impl Selector<'_> {
             Exit::Switch(keys) => self.table(args[0], &self.body.keys[keys], &successors),
             Exit::Return => self.return_values(args),
             Exit::Trap(trap) => self.push(Kind::Trap(trap), []),
+        }
+    }
+
+    /// A register with `arg` as `param` is promised to be.
+    fn argument(&mut self, arg: Value, param: Value) -> VReg {
+        let register = self.reg(arg);
+        if self.upper[arg].contains(self.upper[param]) {
+            register
+        } else {
+            self.defined(LOAD, RegClass::Int, Source::Any(register))
         }
     }
 

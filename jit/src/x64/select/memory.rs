@@ -132,11 +132,17 @@ impl Selector<'_> {
         self.load_word(result, address);
     }
 
-    pub fn check_index(&mut self, index: Value, count: Value, ignored_bits: u8) {
+    pub fn check_index(&mut self, index: Value, count: Value, condition: Option<Value>, ignored_bits: u8) {
+        if let Some(index @ 0..) = self.immediate(index).filter(|_| condition.is_none()) {
+            let count = self.source(count);
+            self.consume_constant(Alu::Cmp.constant(index).wide(true), count, index);
+            return self.push(Kind::Guard(Condition::BELOW_OR_EQUAL, loomvm_spec::Trap::OutOfBounds), []);
+        }
         let (index, constant) = (self.reg(index), self.immediate(count));
-        let count = constant.is_none().then(|| Operand::Any(self.reg(count)));
-        let operands = [Operand::Use(index)].into_iter().chain(count);
-        self.push(Kind::CheckIndex { ignored_bits, count: constant }, operands);
+        let others = constant.is_none().then_some(count).into_iter().chain(condition);
+        let operands: Vec<Operand> =
+            [Operand::Use(index)].into_iter().chain(others.map(|other| Operand::Any(self.reg(other)))).collect();
+        self.push(Kind::CheckIndex { ignored_bits, count: constant, has_condition: condition.is_some() }, operands);
     }
 
     pub fn vector_loop(&mut self, description: &VectorLoop, inst: &Inst) {

@@ -217,7 +217,9 @@ impl Selector<'_> {
             Op::Release => self.release(arg(0)),
             Op::IsNull | Op::Same => self.truth(result()),
             Op::Length | Op::Base | Op::WritableLength => self.buffer_field(result(), inst.op, arg(0)),
-            Op::CheckIndex(ignored_bits) => self.check_index(arg(0), arg(1), ignored_bits as u8),
+            Op::CheckIndex(ignored_bits) => {
+                self.check_index(arg(0), arg(1), inst.args.get(2).copied(), ignored_bits as u8)
+            }
             Op::LoadAt => self.load_element(result(), arg(1), arg(2)),
             Op::StoreAt => self.store_element(arg(1), arg(2), arg(3)),
             Op::MulHighS | Op::MulHighU => self.high_product(result(), arg(0), arg(1), inst.op == Op::MulHighS),

@@ -19,11 +19,15 @@ bitflags::bitflags! {
 }
 
 pub fn analyze(body: &Body, order: &[Block], defs: &Defs) -> SecondaryMap<Value, Upper> {
-    let mut read_signed = EntitySet::new();
-    read_signed.extend(body.insts().filter(|inst| inst.op == Op::Scalar(ExtS)).map(|inst| inst.args[0]));
+    let read_by = |extension| {
+        let mut read = EntitySet::new();
+        read.extend(body.insts().filter(|inst| inst.op == Op::Scalar(extension)).map(|inst| inst.args[0]));
+        read
+    };
+    let (read_signed, read_unsigned) = (read_by(ExtS), read_by(ExtU));
     let mut upper: SecondaryMap<Value, Upper> = SecondaryMap::with_capacity(body.types.len());
     let mut passed_to: SecondaryMap<Value, Vec<Value>> = SecondaryMap::new();
-    let mut work = Vec::new();
+    let (mut work, mut zeroed) = (Vec::new(), Vec::new());
     for &block in order {
         let data = &body.blocks[block];
         for &param in &data.params {
@@ -37,13 +41,17 @@ pub fn analyze(body: &Body, order: &[Block], defs: &Defs) -> SecondaryMap<Value,
         }
         for edge in &data.terminator.edges {
             for (&arg, &param) in edge.args.iter().zip(&body.blocks[edge.target].params) {
-                if matches!(body.types[param], Ty::I8 | Ty::I16 | Ty::I32) {
+                if body.types[param] == Ty::I32 && read_unsigned.contains(param) {
+                    // An edge adds the zeros where its argument lacks them.
+                    zeroed.push(param);
+                } else if matches!(body.types[param], Ty::I8 | Ty::I16 | Ty::I32) {
                     passed_to[arg].push(param);
                     work.push(arg);
                 }
             }
         }
     }
+    zeroed.into_iter().for_each(|param| upper[param] = Upper::ZEROS);
     work.sort_unstable();
     work.dedup();
     while let Some(arg) = work.pop() {

@@ -134,6 +134,7 @@ impl Generator {
                         this.store(&view, &index, &a);
                     }
                     8 if this.one_in(2) => this.statement(),
+                    10 => values.push(this.two_sided(&view, [&a, &b], counter, &shift)),
                     9 if element == counter.1 => values.push(counter.0.into()),
                     _ => values.push(this.lane_op(&a, &b, element)),
                 }
@@ -141,6 +142,29 @@ impl Generator {
             let last = &values[values.len() - 1];
             carried.iter().map(|sum| this.lane_op(sum, last, element)).collect()
         });
+    }
+
+    /// A branch on data whose sides both load, or both store.
+    fn two_sided(&mut self, view: &View, [a, b]: [&str; 2], counter: Counter<'_>, shift: &str) -> String {
+        let (ty, index) = (view.element, self.following(counter, shift));
+        let (loaded, stores) = (self.load(view, &index), self.one_in(2));
+        let holds =
+            self.op(format_args!("scalar.cmp{}, {loaded}, {a} : {ty}", if ty.is_int() { "i slt" } else { "f olt" }));
+        let results = self.defining(&[Type::Number(ty)], |this, names| {
+            for (opening, value) in [(format!("{names}scf.if {holds} -> ({ty})"), a), ("else".into(), b)] {
+                this.region(opening, |this| {
+                    let index = this.following(counter, shift);
+                    let result = if stores {
+                        this.store(view, &index, value);
+                        value.into()
+                    } else {
+                        this.load(view, &index)
+                    };
+                    this.line(format_args!("scf.yield {result} : {ty}"));
+                });
+            }
+        });
+        results[0].clone()
     }
 
     fn following(&mut self, (counter, ty): Counter<'_>, shift: &str) -> String {
