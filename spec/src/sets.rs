@@ -30,6 +30,10 @@ const LEAF: u32 = 64;
 pub struct Sets {
     /// A leaf's bits, or two child handles: the height at which it is reached says which.
     nodes: Vec<u64>,
+    /// For each node, the first inner node that has it as its later child. Most nodes have no other, so
+    /// a new path is made without a miss in the large table for each of its levels.
+    first_parents: Vec<Set>,
+    /// Leaves, and inner nodes that are no first parent.
     interned: HashMap<u64, Set>,
     combined: HashMap<(Combine, u32, Set, Set), Set>,
     height: u32,
@@ -39,11 +43,18 @@ impl Sets {
     /// Storage for sets of members below `bound`.
     pub fn new(bound: usize) -> Self {
         let height = bound.div_ceil(LEAF as usize).next_power_of_two().ilog2();
-        Self { nodes: vec![0], interned: HashMap::new(), combined: HashMap::new(), height }
+        Self {
+            nodes: vec![0],
+            first_parents: vec![Set::EMPTY],
+            interned: HashMap::new(),
+            combined: HashMap::new(),
+            height,
+        }
     }
 
     /// Frees the tables that only making new sets needs. Afterwards, sets may only be read.
     pub fn freeze(&mut self) {
+        self.first_parents = Vec::new();
         self.interned = HashMap::new();
         self.combined = HashMap::new();
         self.nodes.shrink_to_fit();
@@ -109,12 +120,20 @@ impl Sets {
         }
         *self.interned.entry(node).or_insert_with(|| {
             self.nodes.push(node);
+            self.first_parents.push(Set::EMPTY);
             Set(self.nodes.len() as u32 - 1)
         })
     }
 
     fn join(&mut self, [low, high]: [Set; 2]) -> Set {
-        self.intern(u64::from(low.0) | u64::from(high.0) << 32)
+        let (node, later) = (u64::from(low.0) | u64::from(high.0) << 32, low.0.max(high.0) as usize);
+        if node != 0 && self.first_parents[later] == Set::EMPTY {
+            self.first_parents[later] = Set(self.nodes.len() as u32);
+            self.nodes.push(node);
+            self.first_parents.push(Set::EMPTY);
+        }
+        let first = self.first_parents[later];
+        if self.nodes[first.0 as usize] == node { first } else { self.intern(node) }
     }
 
     fn build(&mut self, members: &[u32], height: u32) -> Set {

@@ -1,5 +1,7 @@
 //! What the end-to-end tests share.
 
+pub mod probe;
+
 use loomvm::{Engine, Module, Program, Settings, Tier};
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::ffi::OsStr;

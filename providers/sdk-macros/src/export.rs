@@ -12,11 +12,11 @@ pub fn row(export: &Export) -> TokenStream {
     for (index, input) in export.inputs.iter().enumerate() {
         let position = syn::Index::from(params.len());
         let (span, lend) = match input {
-            Input::State => (path.span(), quote!(scope.state::<LoomState>(&LOOM_PROVIDER.0))),
-            Input::Process => (path.span(), quote!(scope.process_state::<LoomProcess>(&LOOM_PROVIDER.0))),
+            Input::State => (path.span(), quote!(loom_scope.state::<LoomState>(&LOOM_PROVIDER.0))),
+            Input::Process => (path.span(), quote!(loom_scope.process_state::<LoomProcess>(&LOOM_PROVIDER.0))),
             Input::Loom { name, ty } => {
                 let param = quote_spanned!(ty.span()=> <#ty as ::loomvm_sdk::Param>);
-                let lend = quote!(#param::lend(&mut held.#position, scope, #position)?);
+                let lend = quote_spanned!(ty.span()=> #param::lend(&mut loom_held.#position, loom_scope, #position)?);
                 params.push(param);
                 names.push(name);
                 (ty.span(), lend)
@@ -47,10 +47,10 @@ pub fn row(export: &Export) -> TokenStream {
 
                 #[inline(always)]
                 unsafe extern "C" fn direct(call: *mut loom_sdk::abi::Call, #(#words: #params::Abi,)* rest: *mut u64) -> loom_sdk::abi::Reply {
-                    let body = |scope: &loom_sdk::Scope<'_>, ready: &mut ::core::option::Option<#returns::Ready>| {
-                        let mut held = unsafe { (#(#params::hold(#words),)*) };
+                    let body = |loom_scope: &loom_sdk::Scope<'_>, ready: &mut ::core::option::Option<#returns::Ready>| {
+                        let mut loom_held = unsafe { (#(#params::hold(#words),)*) };
                         #(#lends)*
-                        *ready = ::core::option::Option::Some(::loomvm_sdk::Returns::prepare(#path(#(#args),*), scope)?);
+                        *ready = ::core::option::Option::Some(::loomvm_sdk::Returns::prepare(#path(#(#args),*), loom_scope)?);
                         ::core::result::Result::Ok(())
                     };
                     unsafe { loom_sdk::trampoline::<#output, #count>(call, rest, body) }

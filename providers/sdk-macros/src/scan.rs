@@ -167,6 +167,13 @@ fn scan_input(argument: &mut FnArg, owner: Option<&Type>) -> Result<Input> {
             (name, &typed.ty)
         }
     };
+    if let Type::Reference(syn::TypeReference { lifetime: Some(lifetime), .. }) = &**ty
+        && lifetime.ident == "static"
+    {
+        let message =
+            "an argument is borrowed only for the call; to keep it, take `String`, `Vec<u8>`, `Ref<T>` or `&Ref<T>`";
+        return Err(Error::new_spanned(lifetime, message));
+    }
     Ok(Input::Loom { name, ty: Box::new(standalone(ty, owner)) })
 }
 

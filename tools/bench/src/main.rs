@@ -1,5 +1,6 @@
 //! Races loomvm against its peers on the kernels in `kernels/`, and checks that all agree.
 
+mod boundary;
 mod engines;
 mod kernels;
 mod report;
@@ -23,6 +24,12 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Task {
+    /// Times calls between each VM and native code
+    Boundary {
+        /// How often to run each; the least time counts
+        #[arg(short, long, default_value_t = 7)]
+        runs: u32,
+    },
     /// Runs one kernel in a WebAssembly engine, as the race does
     #[command(hide = true)]
     Wasm { engine: Engine, module: PathBuf, argument: i32 },
@@ -47,6 +54,7 @@ struct Race {
 fn main() -> Result<()> {
     let cli = Cli::parse();
     match cli.task {
+        Some(Task::Boundary { runs }) => boundary::race(runs)?,
         Some(Task::Wasm { engine, module, argument }) => println!("{}", wasm::run(engine, &module, argument)?),
         None => race(cli.race)?,
     }

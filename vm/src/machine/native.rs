@@ -130,6 +130,8 @@ impl Machine {
                     }
                     let target = position as *const Target;
                     self.exchange::<false>(linked.params(&*target));
+                    // A prologue spends the call's reduction, but the stub that stands in for one does not.
+                    self.context.reductions -= i64::from((*target).native.get().is_none());
                     State::Entering(target)
                 }
                 Stop::Returned => {
