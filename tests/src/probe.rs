@@ -110,8 +110,8 @@ mod exports {
     }
 
     impl Counter {
-        #[export]
-        fn counter() -> Ref<Self> {
+        #[export(name = "counter")]
+        fn zero() -> Ref<Self> {
             Ref::new(Self(0, Counted::new()))
         }
 

@@ -150,7 +150,9 @@ fn wherever_fuel_runs_out_every_handle_is_released() {
             );
             outcome.is_ok()
         };
-        assert!((40..=100).contains(&(0..200).find(is_enough).unwrap()));
+        let least = (0..200).find(is_enough).unwrap();
+        // Two calls a level, of which inlining removes some.
+        assert!((10..=82).contains(&least), "forty levels of recursion took {least}");
     });
 }
 

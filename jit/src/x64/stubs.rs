@@ -13,6 +13,8 @@ use std::mem::offset_of;
 pub struct Stubs {
     /// `extern "C" fn(context, entry) -> Stop`
     pub run: usize,
+    /// A [`HostCall`](crate::HostCall).
+    pub host_call: usize,
     /// `extern "C" fn(context, return_address) -> Stop`
     pub return_to: usize,
     /// `extern "C" fn(context) -> Stop`
@@ -31,6 +33,9 @@ pub struct Stubs {
 
 /// Below the six saved registers and the return address, this aligns the stack to 16 bytes.
 const LOCALS: i32 = 24;
+
+/// Where C passes the four words of a host call. None is overwritten before it is read.
+const HOST_ARGUMENTS: [u8; 4] = [RDX, RCX, 8, 9];
 
 macro_rules! field {
     ($name:ident) => {
@@ -83,10 +88,10 @@ fn enter(ops: &mut Assembler) -> usize {
         ; mov rax, rdi
         ; mov r11, rsi
         ; mov [BYTE rsp + CONTEXT_AT as i8], rax
-        ; mov rcx, [rax + field!(stack_end)]
-        ; mov [BYTE rsp + STACK_END_AT as i8], rcx
-        ; mov rcx, [rax + field!(globals)]
-        ; mov [BYTE rsp + GLOBALS_AT as i8], rcx
+        ; mov rsi, [rax + field!(stack_end)]
+        ; mov [BYTE rsp + STACK_END_AT as i8], rsi
+        ; mov rsi, [rax + field!(globals)]
+        ; mov [BYTE rsp + GLOBALS_AT as i8], rsi
         ; mov Rq(FRAME), [rax + field!(frame)]
         ; mov Rq(REDUCTIONS), [rax + field!(reductions)]
     );
@@ -119,6 +124,14 @@ impl Stubs {
         Bank::Arguments.store(ops);
         leave(ops, Stop::Returned);
         dynasm!(ops; .arch x64; ->compiled_caller:; push QWORD [rbp]; jmp r11);
+
+        // C's third to sixth arguments become Loom's first four, and floats are in place already.
+        let host_call = enter(ops);
+        for (to, from) in ARGUMENTS.into_iter().zip(HOST_ARGUMENTS) {
+            dynasm!(ops; .arch x64; mov Rq(to), Rq(from));
+        }
+        dynasm!(ops; .arch x64; call r11; mov rdx, Rq(ARGUMENTS[0]); mov rax, [rsp + CONTEXT_AT]);
+        leave(ops, Stop::Returned);
 
         let return_to = enter(ops);
         Bank::Arguments.load(ops);
@@ -164,6 +177,7 @@ impl Stubs {
         let base = memory.add(&assembler.finalize().expect("every label is defined"), |_, _| {})?;
         Ok(Self {
             run: base + run,
+            host_call: base + host_call,
             return_to: base + return_to,
             resume: base + resume,
             returned: base + returned,

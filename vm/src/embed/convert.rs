@@ -37,6 +37,11 @@ impl Shape {
         if let Self::Scalar(scalar) = self { Ty::Scalar(scalar) } else { Ty::I64 }
     }
 
+    #[cfg(jit)]
+    pub(super) const fn any_is_buffer(shapes: &[Self]) -> bool {
+        matches!(shapes, [first, rest @ ..] if matches!(first, Self::Buffer) || Self::any_is_buffer(rest))
+    }
+
     pub(super) fn fits(self, ty: &Type) -> bool {
         match (self, ty) {
             (Self::Scalar(given), Type::Scalar(wanted)) => given.in_body() == wanted.in_body(),
@@ -56,11 +61,16 @@ pub(super) fn check_handle(handle: &Handle, ty: Ty, linked: &Linked) -> Result<(
     if ty.payload().is_some_and(|payload| linked.types[payload] == handle.descriptor() as usize) {
         return Ok(());
     }
-    Err(format!(
+    Err(other_type(handle, ty, linked))
+}
+
+#[cold]
+fn other_type(handle: &Handle, ty: Ty, linked: &Linked) -> String {
+    format!(
         "its object is a `{}`, not the {} of this program's provider",
         handle.type_name(),
         Type::of(&linked.module, ty)
-    ))
+    )
 }
 
 /// # Safety

@@ -1,7 +1,7 @@
 //! A process as the host holds it.
 
 use super::Value;
-use crate::machine::{CancelHandle, Limits, Machine};
+use crate::machine::{CancelHandle, Limits, Machine, Outcome, State};
 use crate::runtime::buffers;
 use crate::{Error, Program};
 use loomvm_lowering::bytecode::Linkage;
@@ -86,11 +86,18 @@ impl Process {
     pub(super) fn open_call(&mut self, values: usize) -> Result<*mut u64, Error> {
         let machine = &mut *self.0;
         if machine.paused.is_some() || machine.meter.is_cancelled() {
-            // SAFETY: a pause that is still here was forgotten, so its loans are not trusted.
-            unsafe { machine.abandon(false) };
-            machine.meter.end_slice(&mut machine.context.reductions);
+            machine.reset();
         }
         Ok(machine.first_frame(HEADER_SLOTS + values.max(1))?.wrapping_add(HEADER_SLOTS))
+    }
+
+    /// Runs a call that has begun. If it fails, it is closed.
+    ///
+    /// # Safety
+    /// `state` must be where the process is, and the call's loans valid.
+    pub(super) unsafe fn drive(&mut self, state: State, may_pause: bool) -> Result<Outcome, Error> {
+        // SAFETY: passed on from the caller.
+        unsafe { self.0.drive(state, may_pause).inspect_err(|_| _ = self.close_call()) }
     }
 
     /// Ends the host's loans to a call that has returned or failed. Gives the slot of the first result.

@@ -3,18 +3,21 @@
 use super::convert::{Shape, check_handle};
 use super::{Args, Outputs, Process};
 use crate::machine::{Outcome, State};
-use crate::program::Target;
+use crate::program::{Callee, Target};
 use crate::provider::{Signature, Type};
 use crate::{Error, ErrorKind, Program};
 use loomvm_spec::ids::FuncId;
 use std::any::type_name;
 use std::marker::PhantomData;
 
+/// The longest tuple of arguments.
+const MOST_ARGS: usize = 8;
+
 /// An exported function that takes `P` and gives `R`. A warm call allocates, locks and looks up nothing.
 pub struct Function<P, R> {
     program: Program,
     /// Lies in the program.
-    target: *const Target,
+    callee: *const Callee,
     types: PhantomData<fn(P) -> R>,
 }
 
@@ -32,7 +35,7 @@ impl<P, R> Clone for Function<P, R> {
 impl<P: Args, R: Outputs> Function<P, R> {
     pub(crate) fn new(program: &Program, function: FuncId) -> Result<Self, Error> {
         let linked = program.linked();
-        let this = Self { program: program.clone(), target: &linked.functions[function].target, types: PhantomData };
+        let this = Self { program: program.clone(), callee: &linked.functions[function], types: PhantomData };
         let Signature { params, results } = Signature::of(&linked.module, &linked.module.functions[function].signature);
         let fit = |shapes: &[Shape], types: &[Type]| {
             shapes.len() == types.len() && shapes.iter().zip(types).all(|(shape, ty)| shape.fits(ty))
@@ -45,42 +48,53 @@ impl<P: Args, R: Outputs> Function<P, R> {
 
     /// Calls the function. Once the call has begun it owns its `ref` arguments, even if it fails.
     /// If it is refused before that, [`Error::take_refused_handles`] gives them back.
-    #[inline]
+    #[inline(always)]
     pub fn call(&self, process: &mut Process, args: P::Items<'_>) -> Result<R, Error> {
         // SAFETY: the arguments stay borrowed until this returns, and a call that may not pause has ended by then.
-        unsafe {
-            let state = self.begin(process, args)?;
-            if !matches!(state, State::Returned) {
-                drive(process, state, false)?;
-            }
-            results(process)
-        }
+        unsafe { self.begin(process, args, |results| results, |process, state| finish(process, state)) }
     }
 
     /// As [`call`](Self::call), but running out of fuel pauses the call instead of failing it.
     pub fn start<'a>(&self, process: &'a mut Process, args: P::Items<'a>) -> Result<Progress<'a, R>, Error> {
         // SAFETY: the arguments stay borrowed for as long as the pause can be resumed.
-        unsafe {
-            let state = self.begin(process, args)?;
-            advance(process, state)
-        }
+        unsafe { self.begin(process, args, Progress::Done, |process, state| advance(process, state)) }
     }
 
+    /// Runs the call as far as one tier takes it. Unless it is `done` by then, the driver must `go_on`.
+    ///
     /// # Safety
     /// What `args` borrow must stay borrowed until the call is closed.
     #[inline(always)]
-    unsafe fn begin(&self, process: &mut Process, args: P::Items<'_>) -> Result<State, Error> {
-        let slots = match self.admit(process, &args) {
-            Ok(slots) => slots,
-            Err(error) => return Err(Self::give_back(error, &args)),
-        };
-        // SAFETY: the process runs this function's program, and the arguments have its types.
+    unsafe fn begin<'a, T>(
+        &self,
+        process: &'a mut Process,
+        args: P::Items<'_>,
+        done: impl FnOnce(R) -> T,
+        go_on: impl FnOnce(&'a mut Process, State) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let slots = self.admit(process, &args).map_err(|error| Self::give_back(error, &args))?;
+        let mut words = [0; MOST_ARGS];
+        // SAFETY: the process runs this function's program, the arguments have its types, and both the
+        // words and the slots have room for them.
         unsafe {
-            P::pass_all(args, process, slots);
+            P::pass_all(args, process, words.as_mut_ptr());
+            let words = &words[..P::SHAPES.len()];
             #[cfg(jit)]
-            return Ok(process.0.begin_quickly(self.target(), P::CLASSES, R::CLASSES));
-            #[cfg(not(jit))]
-            Ok(process.0.begin(self.target()))
+            match process.0.call_compiled(self.target(), words, P::CLASSES, R::CLASSES) {
+                Some(Ok(result)) => {
+                    if const { Shape::any_is_buffer(P::SHAPES) } {
+                        process.close_call();
+                    }
+                    return R::take_all(&result, process).map(done);
+                }
+                Some(Err(state)) => return go_on(process, state),
+                None => {}
+            }
+            slots.copy_from_nonoverlapping(words.as_ptr(), words.len());
+            match process.0.begin(&*self.callee) {
+                State::Returned => R::take_all(process.close_call(), process).map(done),
+                state => go_on(process, state),
+            }
         }
     }
 
@@ -122,7 +136,7 @@ impl<P: Args, R: Outputs> Function<P, R> {
     #[inline(always)]
     fn target(&self) -> &Target {
         // SAFETY: the program keeps it alive.
-        unsafe { &*self.target }
+        unsafe { &(*self.callee).target }
     }
 }
 
@@ -166,7 +180,7 @@ impl<R> Drop for Paused<'_, R> {
 unsafe fn advance<'a, R: Outputs>(process: &'a mut Process, state: State) -> Result<Progress<'a, R>, Error> {
     // SAFETY: passed on from the caller.
     unsafe {
-        match drive(process, state, true)? {
+        match process.drive(state, true)? {
             Outcome::Returned => results(process).map(Progress::Done),
             Outcome::Paused => Ok(Progress::Paused(Paused { process: Some(process), results: PhantomData })),
         }
@@ -174,16 +188,15 @@ unsafe fn advance<'a, R: Outputs>(process: &'a mut Process, state: State) -> Res
 }
 
 /// # Safety
-/// `state` must be where the process is, and the call's loans valid.
-#[inline]
-unsafe fn drive(process: &mut Process, state: State, may_pause: bool) -> Result<Outcome, Error> {
+/// `state` must be where the process is, in a call that gives an `R` and whose loans are valid.
+#[inline(never)]
+unsafe fn finish<R: Outputs>(process: &mut Process, state: State) -> Result<R, Error> {
     // SAFETY: passed on from the caller.
-    unsafe { process.0.drive(state, may_pause).inspect_err(|_| _ = process.close_call()) }
+    unsafe { process.drive(state, false).and_then(|_| results(process)) }
 }
 
 /// # Safety
 /// A call that gives an `R` must just have returned, and its loans be valid.
-#[inline(always)]
 unsafe fn results<R: Outputs>(process: &mut Process) -> Result<R, Error> {
     // SAFETY: passed on from the caller.
     let results = unsafe { R::take_all(process.close_call(), process) };

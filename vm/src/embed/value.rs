@@ -207,8 +207,8 @@ pub(super) fn call(
         for (position, (arg, &ty)) in args.iter_mut().zip(params).enumerate() {
             *slots.add(position) = arg.pass(ty, &mut process.0, memory);
         }
-        let state = process.0.begin(&linked.functions[function].target);
-        process.0.drive(state, false).inspect_err(|_| _ = process.close_call())?;
+        let state = process.0.begin(&linked.functions[function]);
+        process.drive(state, false)?;
         let words = process.0.stack_base().add(loomvm_spec::frame::HEADER_SLOTS);
         // Parts of the memory are known as such only while they are still lent.
         let mut part = |word: u64| {

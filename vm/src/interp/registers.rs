@@ -2,6 +2,7 @@
 
 use super::instr::{ACC, IMM, Instr, SHORT, Source};
 use crate::machine::Machine;
+use loomvm_spec::frame::Context;
 use loomvm_spec::{Scalar, Trap};
 
 /// Why the interpreter handed control back. It has stored its frame and reductions in the context.
@@ -21,6 +22,14 @@ pub(crate) enum Halt {
     /// A handler finished, and left the registers in the machine.
     #[cfg(not(threaded))]
     Stepped,
+}
+
+impl Halt {
+    #[inline(always)]
+    pub(super) fn store(self, context: &mut Context, frame: *mut u64, reductions: i64, position: usize) -> Self {
+        (context.frame, context.reductions, context.position) = (frame, reductions, position);
+        self
+    }
 }
 
 /// Takes the fields of [`Registers`] one by one, so that each has a machine register.
@@ -214,14 +223,12 @@ impl Registers {
     pub unsafe fn halt(self, halt: Halt, position: usize) -> Halt {
         #[cold]
         #[inline(never)]
-        fn store(position: usize, frame: *mut u64, machine: &mut Machine, halt: Halt, reductions: i64) -> Halt {
-            let context = &mut machine.context;
-            (context.frame, context.reductions, context.position) = (frame, reductions, position);
+        fn out_of_line(position: usize, frame: *mut u64, machine: &mut Machine, halt: Halt, reductions: i64) -> Halt {
             // Were the result known to callers, their calls would not be tail calls.
-            std::hint::black_box(halt)
+            std::hint::black_box(halt.store(&mut machine.context, frame, reductions, position))
         }
         // SAFETY: nothing else uses the machine.
-        store(position, self.frame, unsafe { &mut *self.machine }, halt, self.reductions)
+        out_of_line(position, self.frame, unsafe { &mut *self.machine }, halt, self.reductions)
     }
 
     /// Stops after the runtime has recorded a failure.

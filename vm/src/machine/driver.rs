@@ -7,7 +7,7 @@ use super::Machine;
 use super::unwind::Place;
 use crate::Error;
 use crate::interp::{self, HOST_CALLER, Halt, Instr, SAFEPOINT_MARK};
-use crate::program::{Linked, Target};
+use crate::program::{Callee, Linked, Target};
 use crate::runtime::buffers;
 use loomvm_spec::frame::POSITION_SLOT;
 use std::sync::Arc;
@@ -60,17 +60,23 @@ impl Machine {
         unsafe { &*std::ptr::from_ref(self.program.linked()) }
     }
 
-    /// Begins a call of the host's.
+    /// Begins a call of the host's as an interpreted call would, and runs it as far as that goes.
     ///
     /// # Safety
-    /// The context's frame must be the first, and hold the arguments of `target`, a function of the program.
-    #[inline]
-    pub unsafe fn begin(&mut self, target: &Target) -> State {
-        // SAFETY: the frame has its header.
-        unsafe { *self.context.frame.add(POSITION_SLOT) = HOST_CALLER.as_ptr() as u64 };
+    /// The context's frame must be the first, and hold the arguments of `callee`, a function of the program.
+    #[inline(always)]
+    pub unsafe fn begin(&mut self, callee: &Callee) -> State {
         self.context.reductions -= 1;
-        self.called = target.function;
-        State::Entering(target)
+        self.called = callee.target.function;
+        let header = callee.header();
+        // SAFETY: the frame has its header, and the code's first instruction follows its own.
+        unsafe {
+            *self.context.frame.add(POSITION_SLOT) = HOST_CALLER.as_ptr() as u64;
+            if self.context.reductions < 0 || (*header).extent_slots() > self.room() {
+                return State::Entering(&callee.target);
+            }
+            self.interpret(header.add(1), 0)
+        }
     }
 
     /// Runs until the first frame returns or fails. A failure leaves no frame, and releases what they held.
@@ -119,6 +125,14 @@ impl Machine {
         }
     }
 
+    /// Ends a pause that the host forgot, and has the next reduction look for a cancellation.
+    #[cold]
+    pub fn reset(&mut self) {
+        // SAFETY: the loans of a forgotten pause are not trusted.
+        unsafe { self.abandon(false) };
+        self.meter.end_slice(&mut self.context.reductions);
+    }
+
     /// If the slice has run out, starts the next, and gives the length of the one that ended.
     #[inline]
     pub(super) fn next_slice(&mut self, is_interpreting: bool) -> Result<u64, Error> {
@@ -157,10 +171,16 @@ impl Machine {
         Ok(State::Interpreting(head, 0))
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn interpret(&mut self, ip: *const Instr, acc: u64) -> State {
         // SAFETY: `ip` belongs to the context's frame, which has had its extent since it was entered.
-        let halt = unsafe { interp::run(self, ip, acc) };
+        unsafe {
+            let halt = interp::run(self, ip, acc);
+            if halt == Halt::ReturnedToHost { State::Returned } else { self.after_halt(halt) }
+        }
+    }
+
+    unsafe fn after_halt(&mut self, halt: Halt) -> State {
         let position = self.context.position;
         match halt {
             Halt::ReturnedToHost => State::Returned,

@@ -6,11 +6,12 @@ use super::unwind::Place;
 use crate::interp::{HOST_CALLER, Instr, NATIVE_CALLER};
 use crate::program::Target;
 use crate::{Error, Tier, tiering};
-use loomvm_jit::Jit;
+use loomvm_jit::{HostCall, Jit};
 use loomvm_spec::Ty;
 use loomvm_spec::frame::{self, Context, HEADER_SLOTS, POSITION_SLOT, RETURN_SLOT, Stop, places};
 use loomvm_spec::ids::FuncId;
 use smallvec::SmallVec;
+use std::mem::transmute;
 
 /// What one call from compiled into interpreted code counts for, in reductions, toward compiling the callee.
 const CROSSING_HEAT: u64 = 16;
@@ -22,27 +23,55 @@ impl Machine {
         self.linked().compiler.started().expect("compiled code has a JIT")
     }
 
-    /// Runs the first frame at once if `target` is compiled. Otherwise begins it as [`begin`](Self::begin) does.
+    /// Calls `target` from the host with nothing passed through memory, if it is compiled and its
+    /// signature allows that. Gives its result, or else where it stopped.
     ///
     /// # Safety
-    /// As for `begin`. The two lists must have the register classes of the target's signature.
+    /// The context's frame must be the first, with room for the arguments and results. `args` must be
+    /// those of `target`, whose signature has the register classes of the two lists.
     #[inline(always)]
-    pub unsafe fn begin_quickly(&mut self, target: &Target, params: &[Ty], results: &[Ty]) -> State {
-        // SAFETY: passed on from the caller. The function's own prologue checks the stack.
-        unsafe {
-            let Some(native) = target.native.get() else { return self.begin(target) };
-            let (jit, frame) = (self.jit(), self.context.frame);
-            self.called = target.function;
-            (*frame.add(RETURN_SLOT), *frame.add(POSITION_SLOT)) =
-                (jit.resume_stub() as u64, HOST_CALLER.as_ptr() as u64);
-            self.exchange::<true>(params);
-            match jit.run(self.as_context(), native.entry) {
-                Stop::Returned if self.context.frame == self.stack_base() => {
-                    self.exchange::<false>(results);
-                    State::Returned
-                }
-                stop => self.after(stop),
+    pub unsafe fn call_compiled(
+        &mut self,
+        target: &Target,
+        args: &[u64],
+        params: &[Ty],
+        results: &[Ty],
+    ) -> Option<Result<u64, State>> {
+        let (mut words, mut floats) = ([0; 4], [0.0; 4]);
+        for (&arg, place) in args.iter().zip(places(params.iter().copied())) {
+            match place {
+                frame::Place::Int(register) => *words.get_mut(register)? = arg,
+                frame::Place::Float(register) => *floats.get_mut(register)? = f64::from_bits(arg),
+                frame::Place::Slot(_) => return None,
             }
+        }
+        let native = target.native.get().filter(|_| results.len() <= 1)?;
+        let (context, [a, b, c, d], [e, f, g, h]) = (self.as_context(), words, floats);
+        // SAFETY: passed on from the caller; the stub has both types. The function's prologue checks the stack.
+        unsafe {
+            let (stop, result) = if let [Ty::F32 | Ty::F64] = results {
+                let reply =
+                    transmute::<usize, HostCall<f64>>(native.host_call)(context, native.entry, a, b, c, d, e, f, g, h);
+                (reply.stop, reply.result.to_bits())
+            } else {
+                let reply =
+                    transmute::<usize, HostCall<u64>>(native.host_call)(context, native.entry, a, b, c, d, e, f, g, h);
+                (reply.stop, reply.result)
+            };
+            Some(if stop == Stop::Returned { Ok(result) } else { Err(self.adopt_host_call(target, stop)) })
+        }
+    }
+
+    /// Gives the first frame the header that the driver would have.
+    #[cold]
+    unsafe fn adopt_host_call(&mut self, target: &Target, stop: Stop) -> State {
+        self.called = target.function;
+        let first = self.stack_base();
+        // SAFETY: that frame is still there, and `stop` has just happened.
+        unsafe {
+            (*first.add(RETURN_SLOT), *first.add(POSITION_SLOT)) =
+                (self.jit().resume_stub() as u64, HOST_CALLER.as_ptr() as u64);
+            self.after(stop)
         }
     }
 
@@ -155,7 +184,7 @@ impl Machine {
     }
 
     /// Copies the frame's arguments or results to the context's registers, or else from them.
-    #[inline(always)]
+    #[inline]
     unsafe fn exchange<const TO_REGISTERS: bool>(&mut self, types: &[Ty]) {
         for (position, place) in places(types.iter().copied()).enumerate() {
             let register = match place {

@@ -39,8 +39,13 @@ impl Machine {
     /// Makes room for `extent` slots from the context's frame on. The stack may move.
     #[inline]
     pub(super) fn reserve(&mut self, extent: usize) -> Result<(), Error> {
-        let room = (self.context.stack_end as usize - self.context.frame as usize) / SLOT_BYTES;
-        if extent <= room { Ok(()) } else { self.grow(extent) }
+        if extent <= self.room() { Ok(()) } else { self.grow(extent) }
+    }
+
+    /// How many slots there are from the context's frame on.
+    #[inline]
+    pub(super) fn room(&self) -> usize {
+        (self.context.stack_end as usize - self.context.frame as usize) / SLOT_BYTES
     }
 
     #[cold]

@@ -134,16 +134,20 @@ impl Binding {
 
     /// # Safety
     /// The binding must be quick, the first `ARGS` words its arguments, and `machine` the caller.
-    #[inline(never)]
-    pub unsafe fn call_quick<const ARGS: usize>(&self, machine: *mut Machine, a: u64, b: u64, c: u64) -> Reply {
+    #[inline(always)]
+    pub unsafe fn call_quick<const ARGS: usize>(&self, machine: *mut Machine, args: [u64; QUICK_ARGS]) -> Reply {
         // SAFETY: passed on from the caller; linking found that the entry has this signature.
         unsafe {
             let quick = self.quick.as_ref().unwrap_unchecked();
-            let args: [u64; ARGS] = std::array::from_fn(|position| [a, b, c][position] & quick.masks[position]);
-            let mut result = 0;
-            if (quick.uniform)(machine.cast(), args.as_ptr(), &mut result) != OK {
-                return Reply { value: 0, status: self.discard(machine, &result) };
+            // The interpreter has no other use for these, and a handler may not lend its own locals.
+            let slots = (&raw mut (*machine).context.int_registers).cast::<u64>();
+            (0..ARGS).for_each(|position| *slots.add(position) = args[position] & quick.masks[position]);
+            let published = slots.add(QUICK_ARGS);
+            *published = 0;
+            if (quick.uniform)(machine.cast(), slots, published) != OK {
+                return Reply { value: 0, status: self.discard(machine, published) };
             }
+            let result = *published;
             Reply {
                 value: ((result << quick.unused_bits) as i64 >> quick.unused_bits) as u64 & quick.result_mask,
                 status: OK,
@@ -153,6 +157,7 @@ impl Binding {
 
     /// Releases the results that a failed call had published (O32).
     #[cold]
+    #[inline(never)]
     unsafe fn discard(&self, machine: *mut Machine, published: *const u64) -> Status {
         for (position, _) in self.signature.results.iter().enumerate().filter(|(_, ty)| ty.scalar().is_none()) {
             // SAFETY: each such slot is still zero, or carries a reference.

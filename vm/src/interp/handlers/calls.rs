@@ -68,7 +68,8 @@ handlers! {
     }
 
     fn leave[const NATIVE: bool](r) {
-        r.halt(if NATIVE { Halt::ReturnedToNative } else { Halt::ReturnedToHost }, r.acc_f32.to_bits() as usize)
+        let halt = if NATIVE { Halt::ReturnedToNative } else { Halt::ReturnedToHost };
+        halt.store(&mut (*r.machine).context, r.frame, r.reductions, r.acc_f32.to_bits() as usize)
     }
 
     /// `dst` is what the service `imm` makes of `COUNT` operands: `a`, `b`, `c`, then the `a` and `b`
@@ -103,7 +104,7 @@ handlers! {
         let instr = r.instr();
         let fields: [u32; QUICK_ARGS] = [instr.a, instr.b, instr.c];
         let arg = |position: usize| if position < ARGS { *r.slot(fields[position]) } else { 0 };
-        let reply = (*(instr.imm as *const Binding)).call_quick::<ARGS>(r.machine, arg(0), arg(1), arg(2));
+        let reply = (*(instr.imm as *const Binding)).call_quick::<ARGS>(r.machine, [arg(0), arg(1), arg(2)]);
         if reply.status != OK {
             return r.fail();
         }
