@@ -77,3 +77,13 @@ pub fn programs(source: &str, prepare: impl Fn(&Engine)) -> impl Iterator<Item =
         engine.link(&module).unwrap_or_else(|error| panic!("{error}"))
     })
 }
+
+/// The Rust in the manual runs as this crate's doc tests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../docs/embedding.md")]
+    struct Embedding;
+
+    #[doc = include_str!("../../docs/providers.md")]
+    struct Providers;
+}
