@@ -28,6 +28,12 @@ impl Engine {
         Self { settings: settings.into(), ..Self::default() }
     }
 
+    /// An engine that shares this one's providers and closures, and links for another tier.
+    #[must_use]
+    pub fn with_tier(&self, tier: crate::Tier) -> Self {
+        Self { settings: Settings { tier, ..self.settings }, registry: Arc::clone(&self.registry) }
+    }
+
     /// Adds a provider that is linked into the host.
     pub fn register(&self, provider: Provider) -> Result<(), Error> {
         self.add(Arc::new(Interface::of(&provider)?), || provider.into_state())
