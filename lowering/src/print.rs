@@ -112,7 +112,7 @@ impl Printer<'_> {
                 other if other.scalar().is_some_and(Scalar::is_float) => format!("{bits:#x}"),
                 _ => (bits as i64).to_string(),
             },
-            Op::Lookup(keys) => format!("[{}]", list(&self.body.keys[keys])),
+            Op::Lookup(keys) | Op::Pick(keys) => format!("[{}]", list(&self.body.keys[keys])),
             Op::Require(kind) => trap(kind),
             Op::Call(callee) => format!("@{}", module.functions[callee].symbol),
             Op::CallImport(import) => format!("@{}", module.imports[import].symbol),

@@ -307,6 +307,8 @@ ops! {
     1007 Spend "spend" [I64] -> [], Allocates;
     /// Runs several trips of a loop at once. The immediate names the JIT's description of it.
     1008 VectorLoop(u64) "vector_loop", WritesMemory;
+    /// `(position)`: the constant at that position of the list, or past its end the last one.
+    1009 Pick(Keys) "pick" [I64] -> [T(Number)], Pure;
 }
 
 impl Op {

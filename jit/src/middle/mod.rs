@@ -10,6 +10,7 @@ mod indexes;
 mod layout;
 mod ranges;
 mod switches;
+mod unroll;
 mod unswitch;
 pub mod vector;
 
@@ -22,6 +23,8 @@ use loomvm_lowering::prepare::count_buffers;
 /// Takes `body` to counted form, with accesses expanded, reductions spent and no critical edge.
 pub fn prepare(body: &mut Body, vectors: &mut vector::Vectors) -> Layout {
     opt::clean(body);
+    switches::tabulate(body);
+    unroll::unroll(body);
     accesses::expand(body);
     arithmetic::expand(body);
     opt::improve(body);

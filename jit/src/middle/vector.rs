@@ -22,6 +22,8 @@ pub enum Node {
     },
     Load(Place),
     Store(Place, NodeId),
+    /// Stores a value in the lanes of a mask.
+    StoreIf(Place, NodeId, NodeId),
     Unary(ScalarOp, NodeId),
     Binary(ScalarOp, NodeId, NodeId),
     /// A shift or rotation by a constant.

@@ -39,6 +39,8 @@ pub struct Step {
     /// A blend's mask, which its immediate names.
     pub mask: Option<Register>,
     pub immediate: u8,
+    /// Skipped if the zero flag is set. A masked store is slow even when its mask is empty.
+    pub is_conditional: bool,
 }
 
 impl Step {
@@ -97,6 +99,14 @@ pub fn lower(vector: &VectorLoop) -> Option<Program> {
                 lowering.write(store(vector.lanes * ty.bytes()), values[value].0, None, place(to, ty));
                 values[value]
             }
+            Node::StoreIf(to, value, mask) => {
+                let opcode = masked_store(vector.lanes * ty.bytes(), ty)?;
+                let mask = lowering.resize(values[mask], ty, true).0;
+                lowering.write(any_set(opcode.long), mask, None, Operand::Register(mask));
+                lowering.write(opcode, values[value].0, Some(mask), place(to, ty));
+                lowering.steps.last_mut()?.is_conditional = true;
+                values[value]
+            }
             Node::Unary(op, a) => lowering.unary(op, values[a], vector.nodes[a].1, ty)?,
             Node::Binary(op, a, b) if vector.nodes[a].1 != I1 || matches!(op, And | Or | Xor) => {
                 lowering.binary(op, values[a], values[b])?
@@ -138,14 +148,14 @@ fn words(ty: Scalar, lane: impl Fn(i64) -> i64) -> [u64; 4] {
 
 impl Lowering {
     fn write(&mut self, opcode: Opcode, reg: Register, second: Option<Register>, rm: Operand) {
-        self.steps.push(Step { opcode, reg: Some(reg), second, rm, mask: None, immediate: 0 });
+        self.steps.push(Step { opcode, reg: Some(reg), second, rm, mask: None, immediate: 0, is_conditional: false });
     }
 
     fn step(&mut self, opcode: Opcode, second: Option<Register>, rm: Operand, immediate: u8) -> Register {
         let result = self.registers;
         self.registers += 1;
         let (reg, second) = if opcode.digit == 0 { (Some(result), second) } else { (None, Some(result)) };
-        self.steps.push(Step { opcode, reg, second, rm, mask: None, immediate });
+        self.steps.push(Step { opcode, reg, second, rm, mask: None, immediate, is_conditional: false });
         result
     }
 

@@ -12,8 +12,8 @@ const MAX_DEPTH: usize = 8;
 /// A callee of this size is about as long as calling it.
 const TINY: usize = 12;
 /// The largest callee that is inlined outside loops.
-const SMALL: usize = 40;
-/// The largest callee that is inlined in a loop, or where the source says `hot`.
+const SMALL: usize = 48;
+/// The largest callee that is inlined in a loop or a recursion, or where the source says `hot`.
 const MEDIUM: usize = 160;
 /// The largest callee that is inlined where the source says `inline`.
 const LARGE: usize = 1000;
@@ -129,6 +129,7 @@ struct Site {
 
 fn candidates(module: &Module, function: FuncId, body: &Body, sizes: &mut HashMap<FuncId, usize>) -> Vec<Site> {
     let (mut sites, mut loops) = (Vec::new(), None);
+    let recurs = body.insts().any(|inst| inst.op == Op::Call(function));
     for (block, data) in &body.blocks {
         for (position, inst) in data.insts.iter().enumerate() {
             let Op::Call(callee) = inst.op else { continue };
@@ -142,7 +143,7 @@ fn candidates(module: &Module, function: FuncId, body: &Body, sizes: &mut HashMa
                 _ if hints.contains(Hints::NO_INLINE) => 0,
                 0 if hints.contains(Hints::INLINE) => LARGE,
                 _ if hints.contains(Hints::COLD) => 0,
-                0 if depth > 0 || hints.contains(Hints::HOT) => MEDIUM,
+                0 if depth > 0 || recurs || hints.contains(Hints::HOT) => MEDIUM,
                 0 => SMALL,
                 // Unrolling a recursion once halves its calls.
                 1 if callee == function => SMALL,

@@ -3,7 +3,7 @@
 
 use super::Defs;
 use super::duplicate::{Duplicator, is_copyable};
-use super::edit::use_counts;
+
 use crate::bytecode::{BlockData, Body, Exit};
 use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
@@ -20,6 +20,8 @@ const MAX_EDGES: usize = 16;
 /// Copies in a row can form a second path, along which each value that outlives its block needs a
 /// parameter at every later join. That is quadratic, so one round copies only this many such values.
 const MAX_ESCAPING: usize = 200;
+/// Nor does it copy one that is used more than this many blocks later.
+const MAX_REACH: u32 = 200;
 
 /// Threads a body in reverse postorder. True if it changed.
 pub fn thread(body: &mut Body) -> bool {
@@ -34,13 +36,18 @@ pub fn thread(body: &mut Body) -> bool {
     if forks.is_empty() {
         return false;
     }
-    let (defs, uses, mut budget) = (Defs::new(body), use_counts(body), MAX_ESCAPING);
+    let (defs, mut budget) = (Defs::new(body), MAX_ESCAPING);
+    let mut last_users: SecondaryMap<Value, u32> = SecondaryMap::with_capacity(body.types.len());
+    for (block, data) in &body.blocks {
+        data.uses().for_each(|value| last_users[value] = block.as_u32());
+    }
     for block in forks {
         deciders[block] = deciding_param(&body.blocks[block], &defs).filter(|_| is_copyable(body, block));
     }
-    let mut is_affordable = |data: &BlockData| {
-        let escapes = |&value: &Value| data.uses().filter(|&used| used == value).count() < uses[value] as usize;
-        budget.checked_sub(data.definitions().filter(escapes).count()).map(|rest| budget = rest).is_some()
+    let mut is_affordable = |block: Block, data: &BlockData| {
+        let reaches = || data.definitions().map(|value| last_users[value].saturating_sub(block.as_u32()));
+        reaches().all(|reach| reach <= MAX_REACH)
+            && budget.checked_sub(reaches().filter(|&reach| reach > 0).count()).map(|rest| budget = rest).is_some()
     };
     let mut duplicator = Duplicator::default();
     let mut copies: HashMap<(Block, i64), Block> = HashMap::new();
@@ -51,7 +58,7 @@ pub fn thread(body: &mut Body) -> bool {
             let target = edge.target;
             let Some(constant) = deciders[target].and_then(|param| defs.constant(edge.args[param])) else { continue };
             let copy = copies.entry((target, constant)).or_insert_with(|| {
-                if is_affordable(&body.blocks[target]) {
+                if is_affordable(target, &body.blocks[target]) {
                     duplicator.copy(body, &[target]).blocks[&target]
                 } else {
                     target

@@ -149,7 +149,7 @@ class Typer:
                 self.expression(length, scope)
                 return kind.id + "[]"
             case ast.Call(ast.Name(name), [value]) if name in CONVERSIONS:
-                self.expression(value, scope, name if is_literal(value) else None)
+                self.expression(value, scope, name if is_literal(value) and name != "f64" else None)
                 return name
             case ast.Call(ast.Name(name), args) if name in self.functions:
                 for arg, (_, param) in zip(args, self.functions[name].params, strict=True):

@@ -22,17 +22,23 @@ pub enum Engine {
     Cranelift,
     /// Wasmtime's single-pass compiler
     Winch,
+    /// Silverfir-nano, compiling
+    Silverfir,
     /// LuaJIT, with FFI arrays
     Luajit,
     /// loomvm --tier interp
     Interp,
-    /// The wasmi interpreter
+    /// The wasmi interpreter, translating eagerly
     Wasmi,
+    /// Silverfir-nano, interpreting
+    SilverfirInterp,
 }
 
 impl Engine {
     pub const DEFAULT: [Self; 7] =
         [Self::Gcc, Self::Auto, Self::Jit, Self::Cranelift, Self::Luajit, Self::Interp, Self::Wasmi];
+
+    pub const STARTUP: [Self; 5] = [Self::Wasmi, Self::Interp, Self::Auto, Self::Jit, Self::Cranelift];
 
     fn is_loomvm(self) -> bool {
         matches!(self, Self::Auto | Self::Jit | Self::Interp)
@@ -48,7 +54,7 @@ impl fmt::Display for Engine {
 /// Where kernels are built.
 pub struct Workshop {
     loomvm: PathBuf,
-    folder: PathBuf,
+    pub folder: PathBuf,
 }
 
 impl Workshop {
@@ -85,7 +91,7 @@ impl Workshop {
                 command = Command::new(&self.loomvm);
                 command.arg("run").arg(bytecode).arg("--tier").arg(engine.to_string());
             }
-            Engine::Cranelift | Engine::Winch | Engine::Wasmi => {
+            Engine::Cranelift | Engine::Winch | Engine::Wasmi | Engine::Silverfir | Engine::SilverfirInterp => {
                 let features = ["-mbulk-memory", "-msign-ext", "-mnontrapping-fptoint"];
                 let link = "-Wl,--no-entry,--export=kernel,-z,stack-size=1048576";
                 compile("clang", &[&["--target=wasm32", "-O2", "-nostdlib", link][..], &features].concat())?;

@@ -9,7 +9,9 @@ pub struct Kernel {
     pub name: String,
     /// What its `main` is given.
     pub argument: String,
-    loom: PathBuf,
+    /// It was written after the compiler was tuned, and shows how far that carries.
+    pub is_held_out: bool,
+    pub loom: PathBuf,
 }
 
 impl Kernel {
@@ -28,10 +30,15 @@ pub fn find(names: &[String]) -> Result<Vec<Kernel>> {
             let text = fs::read_to_string(&loom)?;
             let argument = text.lines().find_map(|line| Some(line.split_once("Argument: ")?.1.to_owned()));
             let argument = argument.with_context(|| format!("{} has no `Argument: N` comment", loom.display()))?;
-            kernels.push(Kernel { name: loom.file_stem().unwrap_or_default().display().to_string(), argument, loom });
+            kernels.push(Kernel {
+                name: loom.file_stem().unwrap_or_default().display().to_string(),
+                argument,
+                is_held_out: text.contains("Held out."),
+                loom,
+            });
         }
     }
-    kernels.sort_by(|a, b| a.name.cmp(&b.name));
+    kernels.sort_by(|a, b| (a.is_held_out, &a.name).cmp(&(b.is_held_out, &b.name)));
     if let Some(unknown) = names.iter().find(|&name| kernels.iter().all(|kernel| kernel.name != *name)) {
         let known: Vec<&str> = kernels.iter().map(|kernel| kernel.name.as_str()).collect();
         bail!("there is no kernel `{unknown}`; there are {}", known.join(", "));

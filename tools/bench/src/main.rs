@@ -4,6 +4,7 @@ mod boundary;
 mod engines;
 mod kernels;
 mod report;
+mod startup;
 mod wasm;
 
 use anyhow::{Context, Result, bail};
@@ -43,6 +44,9 @@ struct Race {
     /// Only these engines; the first is the one that times are divided by
     #[arg(short, long, value_delimiter = ',')]
     engines: Vec<Engine>,
+    /// Time starting, and loading and compiling 5,000 functions, instead of the kernels
+    #[arg(long, conflicts_with = "kernels")]
+    startup: bool,
     /// How often to run each; the least time counts
     #[arg(short, long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
@@ -62,9 +66,11 @@ fn main() -> Result<()> {
 }
 
 fn race(options: Race) -> Result<()> {
-    let kernels = kernels::find(&options.kernels)?;
-    let engines = if options.engines.is_empty() { Engine::DEFAULT.to_vec() } else { options.engines };
+    let usual = if options.startup { &Engine::STARTUP[..] } else { &Engine::DEFAULT };
+    let engines = if options.engines.is_empty() { usual.to_vec() } else { options.engines };
+    let chosen = kernels::find(&options.kernels)?;
     let workshop = Workshop::new(options.loomvm, &engines)?;
+    let kernels = if options.startup { startup::kernels(&workshop.folder)? } else { chosen };
     let mut table = report::Table::start(&engines);
     for kernel in &kernels {
         let mut commands: Vec<Command> =
@@ -85,7 +91,9 @@ fn race(options: Race) -> Result<()> {
         }
         table.row(kernel, least);
     }
-    table.finish();
+    if !options.startup {
+        table.summarize();
+    }
     Ok(())
 }
 

@@ -4,26 +4,30 @@ use crate::engines::Engine;
 use crate::kernels::Kernel;
 
 /// Each tier, and a peer that it is held against.
-const RIVALS: [(Engine, Engine); 4] = [
+const RIVALS: [(Engine, Engine); 6] = [
     (Engine::Auto, Engine::Cranelift),
     (Engine::Jit, Engine::Cranelift),
     (Engine::Auto, Engine::Luajit),
+    (Engine::Auto, Engine::Silverfir),
     (Engine::Interp, Engine::Wasmi),
+    (Engine::Interp, Engine::SilverfirInterp),
 ];
+
+/// A kernel, and its seconds in each engine.
+type Row<'a> = (&'a Kernel, Vec<f64>);
 
 pub struct Table<'a> {
     engines: &'a [Engine],
-    /// Each kernel's name, and its seconds in each engine.
-    rows: Vec<(String, Vec<f64>)>,
+    rows: Vec<Row<'a>>,
 }
 
 fn print_row(label: &str, cells: impl IntoIterator<Item = String>) {
-    println!("| {label:<16} |{}", cells.into_iter().map(|cell| format!(" {cell:>10} |")).collect::<String>());
+    println!("| {label:<17} |{}", cells.into_iter().map(|cell| format!(" {cell:>10} |")).collect::<String>());
 }
 
-fn geometric_mean(numbers: impl ExactSizeIterator<Item = f64>) -> f64 {
-    let count = numbers.len() as f64;
-    (numbers.map(f64::ln).sum::<f64>() / count).exp()
+/// The geometric mean of the time in one engine over the time in another.
+fn mean(rows: &[Row<'_>], over: usize, under: usize) -> f64 {
+    (rows.iter().map(|(_, seconds)| (seconds[over] / seconds[under]).ln()).sum::<f64>() / rows.len() as f64).exp()
 }
 
 impl<'a> Table<'a> {
@@ -37,28 +41,29 @@ impl<'a> Table<'a> {
         Self { engines, rows: Vec::new() }
     }
 
-    pub fn row(&mut self, kernel: &Kernel, seconds: Vec<f64>) {
+    /// Kernels that are held out come last.
+    pub fn row(&mut self, kernel: &'a Kernel, seconds: Vec<f64>) {
         let ratios = seconds[1..].iter().map(|time| format!("{:.2}", time / seconds[0]));
-        print_row(&kernel.name, [format!("{:.0}", seconds[0] * 1e3)].into_iter().chain(ratios));
-        self.rows.push((kernel.name.clone(), seconds));
+        let label = format!("{}{}", kernel.name, if kernel.is_held_out { " †" } else { "" });
+        print_row(&label, [format!("{:.1}", seconds[0] * 1e3)].into_iter().chain(ratios));
+        self.rows.push((kernel, seconds));
     }
 
-    /// Each kernel's time in one engine over its time in another.
-    fn ratios(&self, over: usize, under: usize) -> impl ExactSizeIterator<Item = f64> {
-        self.rows.iter().map(move |(_, seconds)| seconds[over] / seconds[under])
-    }
-
-    pub fn finish(self) {
-        let means = (1..self.engines.len()).map(|engine| format!("{:.2}", geometric_mean(self.ratios(engine, 0))));
-        print_row("geometric mean", [String::new()].into_iter().chain(means));
+    pub fn summarize(self) {
+        let held_out = &self.rows[self.rows.partition_point(|row| !row.0.is_held_out)..];
+        for (label, rows) in [("geometric mean", &self.rows[..]), ("mean of † alone", held_out)] {
+            if !rows.is_empty() {
+                let means = (1..self.engines.len()).map(|engine| format!("{:.2}", mean(rows, engine, 0)));
+                print_row(label, [String::new()].into_iter().chain(means));
+            }
+        }
         println!();
         let position = |wanted| self.engines.iter().position(|&engine| engine == wanted);
         for (tier, peer) in RIVALS {
             let Some((ours, theirs)) = position(tier).zip(position(peer)) else { continue };
-            let mean = geometric_mean(self.ratios(theirs, ours));
-            if let Some((least, (name, _))) =
-                self.ratios(theirs, ours).zip(&self.rows).min_by(|a, b| a.0.total_cmp(&b.0))
-            {
+            let speeds = self.rows.iter().map(|(kernel, seconds)| (seconds[theirs] / seconds[ours], &kernel.name));
+            if let Some((least, name)) = speeds.min_by(|a, b| a.0.total_cmp(&b.0)) {
+                let mean = mean(&self.rows, theirs, ours);
                 println!("{tier} runs at {mean:.2}x the speed of {peer}; at worst {least:.2}x, on {name}");
             }
         }

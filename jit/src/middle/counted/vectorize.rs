@@ -6,7 +6,7 @@ use crate::middle::builder::Builder;
 use crate::middle::vector::{Node, NodeId, Place, VectorLoop, Vectors};
 use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
-use loomvm_lowering::bytecode::{Body, Edge, Inst, Values};
+use loomvm_lowering::bytecode::{BlockData, Body, Edge, Exit, Inst, Terminator, Values};
 use loomvm_spec::ScalarOp::{self, *};
 use loomvm_spec::ids::{Block, Value};
 use loomvm_spec::{Op, Scalar, Ty};
@@ -46,8 +46,7 @@ struct Access<'a> {
 struct Plan<'a> {
     counted: &'a Counted<'a>,
     streams: &'a HashMap<[Value; 2], Stream>,
-    /// The ops of the loop, by their results.
-    sources: HashMap<Value, &'a Inst>,
+
     types: HashMap<Value, Scalar>,
     ids: HashMap<Value, NodeId>,
     nodes: Vec<(Node, Scalar)>,
@@ -65,13 +64,11 @@ pub fn vectorize(
     vectors: &mut Vectors,
     chunk: &Chunk,
 ) -> Option<()> {
-    let [block] = *counted.blocks else { return None };
-    let data = body.blocks[block].clone();
+    let data = straightened(counted, body)?;
     let insts: Vec<&Inst> = data.insts.iter().filter(|inst| !counted.is_proved(inst)).collect();
     let mut plan = Plan {
         counted,
         streams,
-        sources: insts.iter().filter_map(|&inst| Some((*inst.results.first()?, inst))).collect(),
         types: data
             .uses()
             .chain(data.definitions())
@@ -97,17 +94,48 @@ pub fn vectorize(
         return None;
     }
     // Any other value that is used after the loop must come from a last trip of the fast copy.
-    let inner_uses = |value| data.insts.iter().flat_map(|inst| &inst.args).filter(|&&arg| arg == value).count();
-    let is_private =
-        |value: Value| inner_uses(value) + usize::from(data.terminator.args[0] == value) == uses[value] as usize;
+    let blocks = || counted.blocks.iter().map(|&block| &body.blocks[block]);
+    let leaving = |value: Value| counted.exit.args.iter().filter(|&&arg| arg == value).count();
+    let inner_uses =
+        |value: Value| blocks().flat_map(BlockData::uses).filter(|&used| used == value).count() - leaving(value);
+    let is_private = |value: Value| inner_uses(value) == uses[value] as usize;
     let is_redefined = |value: Value| {
         counted.counters.iter().any(|each| each.param == value || each.next == value)
             || counted.carried.iter().any(|each| each.next == value)
     };
-    let may_finish = data.definitions().all(|value| is_private(value) || is_redefined(value));
+    let may_finish = blocks().flat_map(BlockData::definitions).all(|value| is_private(value) || is_redefined(value));
     plan.emit(body, chunk, Op::VectorLoop(vectors.loops.len() as u64), vector.lanes.into(), may_finish);
     vectors.loops.push(vector);
     Some(())
+}
+
+/// The loop as one block. It may have one branch, around stores that then get its condition as a last operand.
+fn straightened(counted: &Counted<'_>, body: &mut Body) -> Option<BlockData> {
+    let [head, side, latch] = *counted.blocks else {
+        return (counted.blocks.len() == 1).then(|| body.blocks[counted.latch].clone());
+    };
+    let [mut all, side_data, last] = [head, side, latch].map(|block| body.blocks[block].clone());
+    let Terminator { exit: Exit::Branch, args, edges, loc } = &all.terminator else { return None };
+    let taken = edges.iter().position(|edge| edge.target == side)?;
+    if side_data.terminator.exit != Exit::Jump
+        || edges[1 - taken].target != latch
+        || side_data.insts.iter().any(|inst| inst.op == Op::LoadAt)
+    {
+        return None;
+    }
+    let (flip, mask) = (Builder::at_end(body, counted.guard).constant(Scalar::I1, 1), body.new_value(Ty::I1));
+    let mask = if taken == 0 { args[0] } else { mask };
+    all.insts.extend((taken != 0).then(|| Inst::new(Op::Scalar(Xor), &[args[0], flip], &[mask], *loc)));
+    for mut inst in side_data.insts {
+        inst.args.extend((inst.op == Op::StoreAt).then_some(mask));
+        all.insts.push(inst);
+    }
+    for ((&param, &yes), &no) in last.params.iter().zip(&side_data.terminator.edges[0].args).zip(&edges[1 - taken].args)
+    {
+        all.insts.push(Inst::new(Op::Select, &[mask, yes, no], &[param], *loc));
+    }
+    all.insts.extend(last.insts);
+    Some(BlockData { terminator: last.terminator, ..all })
 }
 
 impl<'a> Plan<'a> {
@@ -117,7 +145,7 @@ impl<'a> Plan<'a> {
         let mut kept = Vec::new();
         for &inst in insts.iter().rev() {
             match inst.op {
-                Op::StoreAt => _ = needed.insert(inst.args[3]),
+                Op::StoreAt => needed.extend(&inst.args[3..]),
                 Op::LoadAt => {}
                 Op::Scalar(op) if op.can_trap() => return None,
                 Op::Scalar(_) | Op::Select if !needed.contains(&inst.results[0]) => continue,
@@ -173,7 +201,11 @@ impl<'a> Plan<'a> {
         let Some(&result) = inst.results.first() else {
             let (value, ty) = (self.node(inst.args[3])?, *self.types.get(&inst.args[3])?);
             let place = self.place(inst, ty)??;
-            self.nodes.push((Node::Store(place, value), ty));
+            let node = match inst.args.get(4) {
+                Some(&mask) => Node::StoreIf(place, value, self.node(mask)?),
+                None => Node::Store(place, value),
+            };
+            self.nodes.push((node, ty));
             return Some(());
         };
         let count = inst.args.get(1).and_then(|&count| self.counted.lines.defs.constant(count));
@@ -198,7 +230,7 @@ impl<'a> Plan<'a> {
     }
 
     fn is_ramp(&self, value: Value) -> bool {
-        let linear = self.counted.lines.get(value).filter(|_| self.sources.contains_key(&value));
+        let linear = self.counted.lines.get(value).filter(|_| !self.counted.lines.is_invariant(value));
         linear.is_some_and(|linear| self.counted.bounds.trusts(&linear) && linear.line.step.as_constant().is_some())
     }
 

@@ -200,7 +200,7 @@ impl<'a> Emitter<'a> {
 
     pub(super) fn vector_loop(&mut self, program: &Program, counter: u8, end: u8, pointer: impl Fn(usize) -> u8) {
         let emit = |emitter: &mut Self, steps: &[Step]| {
-            for &Step { opcode, reg, second, rm, mask, immediate } in steps {
+            for &Step { opcode, reg, second, rm, mask, immediate, is_conditional } in steps {
                 let rm = match rm {
                     Operand::Register(register) => Location::Register(register as u8),
                     Operand::Elements(place, size) => {
@@ -213,7 +213,8 @@ impl<'a> Emitter<'a> {
                 };
                 let (reg, second) = (reg.map_or(opcode.digit, |reg| reg as u8), second.unwrap_or(0) as u8);
                 let immediate = mask.map_or(immediate.into(), |mask| (mask as i32) << 4);
-                encode::encode(&mut emitter.ops, opcode, reg, second, rm, immediate);
+                let step = |emitter: &mut Self| encode::encode(&mut emitter.ops, opcode, reg, second, rm, immediate);
+                if is_conditional { emitter.skip_if(Condition::EQUAL, step) } else { step(emitter) }
             }
         };
         emit(self, &program.before);

@@ -39,6 +39,15 @@ pub fn store(bytes: u32) -> Opcode {
     Opcode { byte: if bytes <= 8 { FLOAT_TO_BITS.byte } else { 0x7F }, ..load(bytes) }
 }
 
+pub fn masked_store(bytes: u32, ty: Scalar) -> Option<Opcode> {
+    (ty.bytes() >= 4).then(|| Opcode { long: bytes == 32, ..ints(0x388E).at(ty) })
+}
+
+/// Clears the zero flag if its operands have a bit in common.
+pub fn any_set(long: bool) -> Opcode {
+    Opcode { long, ..ints(0x3817) }
+}
+
 pub fn broadcast(ty: Scalar) -> Opcode {
     ints([0x3878, 0x3879, 0x3858, 0x3859][ty.bytes().ilog2() as usize])
 }

@@ -106,6 +106,17 @@ impl Selector<'_> {
         self.store(address, value, self.scalar_of(value));
     }
 
+    pub fn pick(&mut self, result: Value, position: Value, table: &[i64]) {
+        let start = self.defined(LEA.wide(true), RegClass::Int, Address::Pool(self.function.pool.len() as u32));
+        self.function.pool.extend(table.iter().map(|&word| word as u64));
+        let (position, last) =
+            (Source::Any(self.reg(position)), self.materialize(RegClass::Int, table.len() as i64 - 1));
+        let index = self.temporary(RegClass::Int);
+        self.consume(Alu::Cmp.into_reg().wide(true), last, position);
+        self.combine(Condition::ABOVE.cmov().wide(true), index, last, position);
+        self.load_word(result, Address::Sum { base: Some(start), index: Some((index, 3)), displacement: 0 });
+    }
+
     fn global(&mut self, global: GlobalId) -> Address<VReg> {
         let globals = self.defined(LOAD.wide(true), RegClass::Int, Address::Machine(GLOBALS_AT));
         Address::at(globals, (global.as_u32() as usize * SLOT_BYTES) as i32)

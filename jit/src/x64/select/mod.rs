@@ -224,6 +224,7 @@ impl Selector<'_> {
             Op::StoreAt => self.store_element(arg(1), arg(2), arg(3)),
             Op::MulHighS | Op::MulHighU => self.high_product(result(), arg(0), arg(1), inst.op == Op::MulHighS),
             Op::VectorLoop(number) => self.vector_loop(&self.vectors[number as usize], inst),
+            Op::Pick(table) => self.pick(result(), arg(0), &self.body.keys[table]),
             Op::Spend => {
                 let amount = self.immediate(arg(0));
                 let operand = amount.is_none().then(|| Operand::Any(self.reg(arg(0))));

@@ -32,8 +32,13 @@ impl Generator {
         let ty = self.any_type();
         if self.one_in(4) {
             let (keys, key) = self.keys();
-            let rows = list(keys.iter().map(|key| format!("{key} = ({})", self.value(ty))).collect::<Vec<_>>());
-            let default = self.value(ty);
+            let is_table = self.one_in(2);
+            let mut row = || match ty {
+                Type::Number(scalar) if is_table => self.constant(scalar),
+                _ => self.value(ty),
+            };
+            let (rows, default) =
+                (list(keys.iter().map(|key| format!("{key} = ({})", row())).collect::<Vec<_>>()), row());
             self.define(ty, format_args!("scf.lookup {key} {{ {rows} }} default({default}) : {ty}"));
         } else {
             let (yes, no, condition) = (self.value(ty), self.value(ty), self.condition());

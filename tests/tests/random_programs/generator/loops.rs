@@ -134,6 +134,14 @@ impl Generator {
                         this.store(&view, &index, &a);
                     }
                     8 if this.one_in(2) => this.statement(),
+                    11 => {
+                        let (index, test) =
+                            (this.following(counter, &shift), if element.is_int() { "i sgt" } else { "f ogt" });
+                        let old = this.load(&view, &index);
+                        let holds = this.op(format_args!("scalar.cmp{test}, {a}, {old} : {element}"));
+                        let side = this.pick(&["", "{ } else"]);
+                        this.region(format_args!("scf.if {holds} {side}"), |this| this.store(&view, &index, &b));
+                    }
                     10 => values.push(this.two_sided(&view, [&a, &b], counter, &shift)),
                     9 if element == counter.1 => values.push(counter.0.into()),
                     _ => values.push(this.lane_op(&a, &b, element)),
