@@ -4,6 +4,7 @@ use crate::kernels::Kernel;
 use crate::output;
 use anyhow::Result;
 use clap::ValueEnum;
+use std::collections::HashSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -55,6 +56,8 @@ impl fmt::Display for Engine {
 pub struct Workshop {
     loomvm: PathBuf,
     pub folder: PathBuf,
+    /// Engines that run the same file share its build.
+    built: HashSet<PathBuf>,
 }
 
 impl Workshop {
@@ -68,16 +71,23 @@ impl Workshop {
             let build = ["build", "--release", "--package", "loomvm-cli", "--target-dir", "target"];
             output(Command::new(env!("CARGO")).args(build).current_dir(&root))?;
         }
-        Ok(Self { loomvm: loomvm.unwrap_or_else(|| root.join("target/release/loomvm")), folder })
+        Ok(Self { loomvm: loomvm.unwrap_or_else(|| root.join("target/release/loomvm")), folder, built: HashSet::new() })
     }
 
     /// Builds a kernel, and gives the command that runs it.
-    pub fn prepare(&self, engine: Engine, kernel: &Kernel) -> Result<Command> {
-        let built = self.folder.join(format!("{}-{engine}", kernel.name));
+    pub fn prepare(&mut self, engine: Engine, kernel: &Kernel) -> Result<Command> {
+        let kind = match engine {
+            Engine::Gcc | Engine::GccNative => engine.to_string(),
+            _ => if engine.is_loomvm() { "lbc" } else { "wasm" }.to_owned(),
+        };
+        let built = self.folder.join(&kernel.name).with_extension(kind);
+        let is_new = self.built.insert(built.clone());
+        let build =
+            |command: &mut Command| if is_new { output(command.arg("-o").arg(&built)).map(drop) } else { Ok(()) };
         let compile = |compiler: &str, flags: &[&str]| {
             // Fusing a multiplication with an addition would change results.
-            let shared = ["-ffp-contract=off", "-fno-math-errno", "-o"];
-            output(Command::new(compiler).arg(kernel.source("c")).args(flags).args(shared).arg(&built))
+            let shared = ["-ffp-contract=off", "-fno-math-errno"];
+            build(Command::new(compiler).arg(kernel.source("c")).args(flags).args(shared))
         };
         let mut command;
         match engine {
@@ -86,10 +96,9 @@ impl Workshop {
                 command = Command::new(&built);
             }
             Engine::Auto | Engine::Jit | Engine::Interp => {
-                let bytecode = built.with_extension("lbc");
-                output(Command::new(&self.loomvm).arg("build").arg(kernel.source("loom")).arg("-o").arg(&bytecode))?;
+                build(Command::new(&self.loomvm).arg("build").arg(kernel.source("loom")))?;
                 command = Command::new(&self.loomvm);
-                command.arg("run").arg(bytecode).arg("--tier").arg(engine.to_string());
+                command.arg("run").arg(&built).arg("--tier").arg(engine.to_string());
             }
             Engine::Cranelift | Engine::Winch | Engine::Wasmi | Engine::Silverfir | Engine::SilverfirInterp => {
                 let features = ["-mbulk-memory", "-msign-ext", "-mnontrapping-fptoint"];

@@ -69,7 +69,7 @@ fn race(options: Race) -> Result<()> {
     let usual = if options.startup { &Engine::STARTUP[..] } else { &Engine::DEFAULT };
     let engines = if options.engines.is_empty() { usual.to_vec() } else { options.engines };
     let chosen = kernels::find(&options.kernels)?;
-    let workshop = Workshop::new(options.loomvm, &engines)?;
+    let mut workshop = Workshop::new(options.loomvm, &engines)?;
     let kernels = if options.startup { startup::kernels(&workshop.folder)? } else { chosen };
     let mut table = report::Table::start(&engines);
     for kernel in &kernels {

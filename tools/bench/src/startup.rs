@@ -30,7 +30,7 @@ fn in_c(functions: u32) -> String {
     let each = (0..functions).map(|function| {
         let [factor, modulus, seed] = constants(function);
         format!(
-            "__attribute__((noinline)) static i32 f{function}(i32 *data, i32 n) {{
+            "__attribute__((noinline)) static i32 work{function}(i32 *data, i32 n) {{
                i32 hash = {seed};
                for (i32 i = 0; i < n; i++) {{
                  i32 mixed = add32(mul32(hash, {factor}), data[i]);
@@ -42,7 +42,7 @@ fn in_c(functions: u32) -> String {
         )
     });
     let cases: String = (0..functions)
-        .map(|function| format!("case {function}: total += f{function}(data, spacing + 3); break;\n"))
+        .map(|function| format!("case {function}: total += work{function}(data, spacing + 3); break;\n"))
         .collect();
     format!(
         "#include \"{}/kernels/kernel.h\"\n{}
@@ -61,7 +61,7 @@ fn in_loom(functions: u32) -> String {
     let each = (0..functions).map(|function| {
         let [factor, modulus, seed] = constants(function);
         format!(
-            "func.def noinline @f{function}(%data: buffer, %n: index) -> (i32) {{
+            "func.def noinline @work{function}(%data: buffer, %n: index) -> (i32) {{
                %origin = index.constant 0 : offset
                %view = buffer.view %data[%origin] : buffer -> view<64xi32>
                %first = index.constant 0 : index
@@ -97,7 +97,7 @@ fn in_loom(functions: u32) -> String {
     });
     let case = |function| {
         format!(
-            "case {function} {{ %r = func.call @f{function}(%data, %n) : (buffer, index) -> (i32) scf.yield %r : i32 }}\n"
+            "case {function} {{ %r = func.call @work{function}(%data, %n) : (buffer, index) -> (i32) scf.yield %r : i32 }}\n"
         )
     };
     format!(
