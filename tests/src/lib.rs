@@ -27,6 +27,8 @@ pub fn plugin(library: &str) -> PathBuf {
 /// How a command ended.
 #[derive(Debug)]
 pub struct Ran {
+    /// The process that it ran as.
+    pub pid: u32,
     /// The exit status; -1 after a signal.
     pub status: i32,
     /// What it printed.
@@ -51,14 +53,14 @@ pub fn loomvm(args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Ran {
 pub fn finish(command: &mut Command, input: &[u8]) -> Ran {
     let mut child =
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().expect("it starts");
-    let mut stdin = child.stdin.take().expect("it is piped");
+    let (pid, mut stdin) = (child.id(), child.stdin.take().expect("it is piped"));
     let output = std::thread::scope(|scope| {
         // A command need not read all of its input.
         scope.spawn(move || stdin.write_all(input).ok());
         child.wait_with_output().expect("it ends")
     });
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    Ran { status: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    Ran { pid, status: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
 }
 
 /// Every tier, and then tier-up forced at two sets of moments.

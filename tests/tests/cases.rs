@@ -53,7 +53,7 @@ impl Case {
         if stdout_fits && ran.status == self.status && self.stderr.iter().all(|text| ran.stderr.contains(text)) {
             return Ok(());
         }
-        let (wanted, Ran { status, stdout, stderr }) = (self.stdout.concat().join("\n"), ran);
+        let (wanted, Ran { status, stdout, stderr, .. }) = (self.stdout.concat().join("\n"), ran);
         Err(format!(
             "expected status {}, {:?} {:?} and\n{wanted}\n--- got status {status} and\n{stdout}--- stderr\n{stderr}",
             self.status, self.diagnostics, self.stderr

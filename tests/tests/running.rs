@@ -204,3 +204,24 @@ fn a_new_provider_builds_passes_its_test_and_runs_outside_the_checkout() {
     );
     assert_eq!(ran.stdout, "Hello, World!\n1\n", "{}", ran.stderr);
 }
+
+#[test]
+fn stats_profile_and_perf_map_name_functions_lines_tiers_and_providers() {
+    let folder = tempfile::tempdir().unwrap();
+    let (graph, text) = (folder.path().join("flame.svg"), "some words\n".repeat(200_000));
+    for (tier, made, ran_as) in
+        [("interp", "@main for the interpreter", "interpreted"), ("jit", "@main compiled", "compiled")]
+    {
+        let flags = ["--tier", tier, "--stats", "--perf-map", &format!("--profile={}", graph.display())];
+        let ran = finish(command().args(["run", "examples/wc.loom"]).args(flags), text.as_bytes());
+        assert_eq!(ran.stdout, "200000 400000 2200000\n");
+        for part in [made, &format!("@count ({ran_as})"), "io.read (provider)", "examples/wc.loom:30 in @count"] {
+            assert!(ran.stderr.contains(part), "{part} in {}", ran.stderr);
+        }
+        let svg = std::fs::read_to_string(&graph).unwrap();
+        assert!(svg.starts_with("<svg") && svg.contains("@count: ") && svg.contains(ran_as), "{svg}");
+        let map = format!("/tmp/perf-{}.map", ran.pid);
+        assert_eq!(std::fs::read_to_string(&map).is_ok_and(|map| map.contains(" @main\n")), tier == "jit");
+        std::fs::remove_file(map).ok();
+    }
+}

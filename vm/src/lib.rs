@@ -35,6 +35,7 @@ mod program;
 mod provider;
 mod runtime;
 mod settings;
+mod stats;
 #[cfg(jit)]
 mod tiering;
 
@@ -45,8 +46,9 @@ pub use link::{ImportFault, check_imports};
 pub use loomvm_lowering::bytecode::QualifiedName;
 pub use loomvm_sdk::{self as sdk, Handle, Provider, Ref};
 pub use loomvm_spec::{Scalar, Trap};
-pub use machine::{CancelHandle, Limits};
+pub use machine::{Activity, CancelHandle, Limits, Sample};
 pub use module::Module;
 pub use program::Program;
 pub use provider::{Export, Interface, PayloadType, Plugin, Signature, Type};
 pub use settings::{Settings, Tier};
+pub use stats::{Compilation, Product};

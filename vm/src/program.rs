@@ -7,12 +7,13 @@ use crate::provider::{Loaded, Signature};
 use crate::runtime::buffers::{self, Constant};
 use crate::runtime::imports::Binding;
 use crate::runtime::{objects, services};
+use crate::stats::{Compilation, Product, Stats};
 use crate::{Error, ErrorKind, Limits, Process, Settings};
 use cranelift_entity::PrimaryMap;
 use hashbrown::HashMap;
 use loomvm_lowering::bytecode::{self, Body, Linkage};
 use loomvm_lowering::link::{LinkError, missing_definitions};
-use loomvm_lowering::opt::{Level, optimize};
+use loomvm_lowering::opt::{Level, convert_branches, optimize};
 use loomvm_spec::frame::{EntryCell, FinalizeFn, ImportEntry, Runtime, Service};
 use loomvm_spec::ids::{DataId, FuncId, ImportId, TypeId};
 use loomvm_spec::sites::SiteTable;
@@ -68,6 +69,11 @@ impl Program {
         defined.filter_map(|function| function.export.as_deref())
     }
 
+    /// The code that the tiers have made so far, in the order in which it was finished.
+    pub fn compilations(&self) -> Vec<Compilation> {
+        self.linked().stats.compilations()
+    }
+
     pub(crate) fn find(&self, name: &str) -> Result<FuncId, Error> {
         let linked = self.linked();
         let Some(&function) = self.0.exports.get(name) else {
@@ -112,6 +118,13 @@ pub(crate) struct Target {
 }
 
 impl Target {
+    pub fn is_compiled(&self) -> bool {
+        #[cfg(jit)]
+        return self.native.get().is_some();
+        #[cfg(not(jit))]
+        false
+    }
+
     pub fn new(function: FuncId, params: Option<Box<[Ty]>>) -> Self {
         Self {
             cell: EntryCell { code: 0.into() },
@@ -157,6 +170,7 @@ pub(crate) struct Linked {
     /// The first value of each global.
     pub globals: Vec<u64>,
     pub initializers: Vec<FuncId>,
+    pub stats: Stats,
     data: PrimaryMap<DataId, Constant>,
     has_declarations: bool,
     /// The end and the site records of each piece of code, by its start.
@@ -186,16 +200,21 @@ impl Linked {
         };
         let data =
             module.data.values().map(|data| Constant::new(data.bytes.as_deref().unwrap_or_default(), data.align));
+        let mut imports = PrimaryMap::from(imports);
+        if settings.profile {
+            imports.iter_mut().for_each(|(import, binding)| binding.time_as(import));
+        }
         Ok(Self {
             settings,
             functions: module.functions.keys().map(callee).collect(),
-            imports: imports.into(),
+            imports,
             types: types.into(),
             globals: module.globals.values().map(initial).collect(),
             initializers: module.functions.keys().filter(is_initializer).collect(),
             data: data.collect::<Result<_, _>>()?,
             has_declarations: module.functions.values().any(|function| function.body.is_none())
                 || module.data.values().any(|data| data.bytes.is_none()),
+            stats: Stats::new(),
             code_map: RwLock::default(),
             #[cfg(jit)]
             compiler: Default::default(),
@@ -222,11 +241,21 @@ impl Linked {
     pub fn interpreted(&self, function: FuncId) -> &interp::Code {
         let callee = &self.functions[function];
         callee.interpreted.get_or_init(|| {
-            let body = self.optimize(function);
+            let began = std::time::Instant::now();
+            let mut body = self.optimize(function);
+            if self.settings.optimize {
+                convert_branches(&mut body);
+            }
             #[cfg(jit)]
             callee.profile.keep(&body, self.settings);
             let code = Box::new(interp::Code::new(self, function, body));
             self.register(code.range(), Arc::clone(&code.sites));
+            self.stats.record(
+                &self.module.functions[function].symbol,
+                Product::Interpreted,
+                began,
+                Ok(code.range().len()),
+            );
             callee.set_header(code.header());
             code
         })

@@ -27,11 +27,16 @@ impl Tier {
     }
 }
 
-/// The settings of an [`Engine`](crate::Engine). All but the tier are for testing the VM itself.
+/// The settings of an [`Engine`](crate::Engine). The last three are for testing the VM itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Settings {
     /// Which tier runs.
     pub tier: Tier,
+    /// Whether processes keep what [`Process::take_profile`](crate::Process::take_profile) gives.
+    /// Each provider call then costs some tens of nanoseconds more.
+    pub profile: bool,
+    /// Whether compiled code is named in `/tmp/perf-PID.map`, for Linux's `perf`.
+    pub perf_map: bool,
     /// Whether bytecode is optimized before either tier gets it.
     pub optimize: bool,
     /// Whether compiled code may use the processor's features beyond baseline x86-64.
@@ -43,7 +48,14 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { tier: Tier::Auto, optimize: true, cpu_features: true, forced_tier_up: None }
+        Self {
+            tier: Tier::Auto,
+            profile: false,
+            perf_map: false,
+            optimize: true,
+            cpu_features: true,
+            forced_tier_up: None,
+        }
     }
 }
 

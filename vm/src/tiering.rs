@@ -5,6 +5,7 @@
 
 use crate::interp::NOT_INTERPRETED;
 use crate::program::{Linked, Target};
+use crate::stats::{Product, add_to_perf_map};
 use crate::{Error, ErrorKind, Settings, Tier};
 use loomvm_jit::{Cpu, Jit, Unit};
 use loomvm_lowering::bytecode::Body;
@@ -12,8 +13,10 @@ use loomvm_lowering::opt::improve;
 use loomvm_lowering::prepare::loop_entry;
 use loomvm_spec::ids::{Block, FuncId, Value};
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Instant;
 
 /// The reductions after which the smallest function is hot, and those added for each op.
 const BASE_HEAT: u64 = 2000;
@@ -195,14 +198,16 @@ fn request(linked: &Arc<Linked>, job: Job) {
 /// What cannot be compiled, as where executable memory is denied, stays interpreted.
 fn perform(linked: &Linked, Job { function, head }: Job) {
     let Some(head) = head else { return drop(compile_function(linked, function)) };
-    let profile = &linked.functions[function].profile;
-    let compiled = profile.optimized.get().and_then(|kept| loop_entry(&kept.0, head)).and_then(|mut entry| {
+    let (profile, began) = (&linked.functions[function].profile, Instant::now());
+    let compiled = profile.optimized.get().and_then(|kept| {
+        let (mut entry, data) = (loop_entry(&kept.0, head)?, &kept.0.blocks[head]);
+        let product = Product::LoopEntry(kept.0.locations[data.first_loc()].line);
         if linked.settings.optimize {
             improve(&mut entry.body);
         }
         let params = entry.body.params().iter().map(|&param| entry.body.types[param]).collect();
         let compiled = Box::new(LoopTarget { target: Target::new(function, Some(params)), args: entry.args });
-        compile(linked, &compiled.target, entry.body).ok().map(|()| compiled)
+        compile(linked, &compiled.target, entry.body, product, began).ok().map(|()| compiled)
     });
     if let Some(waiting) = lock(&profile.loops).iter_mut().find(|known| known.head == head) {
         waiting.compiled = compiled;
@@ -211,9 +216,9 @@ fn perform(linked: &Linked, Job { function, head }: Job) {
 }
 
 fn compile_function(linked: &Linked, function: FuncId) -> Result<(), String> {
-    let callee = &linked.functions[function];
+    let (callee, began) = (&linked.functions[function], Instant::now());
     let body = callee.profile.optimized.get().map_or_else(|| linked.optimize(function), |kept| kept.0.clone());
-    compile(linked, &callee.target, body)?;
+    compile(linked, &callee.target, body, Product::Compiled, began)?;
     // Waiting for the interpreter's code, if another thread is making it, keeps that from undoing this.
     if callee.profile.optimized.get().is_some() {
         callee.interpreted.wait();
@@ -222,7 +227,18 @@ fn compile_function(linked: &Linked, function: FuncId) -> Result<(), String> {
     Ok(())
 }
 
-fn compile(linked: &Linked, target: &Target, body: Body) -> Result<(), String> {
+/// Compiles and publishes `body`, and records that with the work since `began`.
+fn compile(linked: &Linked, target: &Target, body: Body, product: Product, began: Instant) -> Result<(), String> {
+    let (code, symbol) = (publish(linked, target, body), &linked.module.functions[target.function].symbol);
+    if let Some(code) = code.as_ref().ok().filter(|_| linked.settings.perf_map) {
+        add_to_perf_map(code, symbol, product);
+    }
+    linked.stats.record(symbol, product, began, code.clone().map(|code| code.len()));
+    code.map(drop)
+}
+
+/// Gives the addresses of the instructions.
+fn publish(linked: &Linked, target: &Target, body: Body) -> Result<Range<usize>, String> {
     let jit = linked.compiler.jit.get_or_init(|| {
         let jit = Jit::with_cpu(if linked.settings.cpu_features { Cpu::detect() } else { Cpu::Baseline })
             .map_err(|error| error.to_string())?;
@@ -242,5 +258,5 @@ fn compile(linked: &Linked, target: &Target, body: Body) -> Result<(), String> {
         host_call: jit.host_call_stub(),
     });
     target.cell.code.store(native.entry, Ordering::Release);
-    Ok(())
+    Ok(code.instructions)
 }

@@ -4,10 +4,12 @@ mod cfg;
 mod dominators;
 mod liveness;
 mod numbering;
+mod ranges;
 mod roots;
 
 pub use cfg::Cfg;
 pub use dominators::Dominators;
 pub use liveness::Liveness;
 pub use numbering::Numbering;
+pub use ranges::{Interval, Ranges};
 pub use roots::Roots;

@@ -127,6 +127,11 @@ pub struct BlockData {
 }
 
 impl BlockData {
+    /// Where its first op was written.
+    pub fn first_loc(&self) -> Loc {
+        self.insts.first().map_or(self.terminator.loc, |inst| inst.loc)
+    }
+
     /// Every operand in the block, the terminator's included.
     pub fn uses(&self) -> impl Iterator<Item = Value> {
         self.insts.iter().flat_map(|inst| &inst.args).copied().chain(self.terminator.uses())

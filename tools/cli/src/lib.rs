@@ -5,6 +5,8 @@ mod checks;
 mod commands;
 mod failure;
 mod files;
+mod flame;
+mod insight;
 mod load;
 mod plugins;
 mod report;

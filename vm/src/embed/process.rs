@@ -76,6 +76,12 @@ impl Process {
         self.0.meter.cancel_handle()
     }
 
+    /// Where the time went since the process was made or this was last called, the longest first.
+    /// Time between calls counts too. Empty unless [`Settings::profile`](crate::Settings::profile) is set.
+    pub fn take_profile(&mut self) -> Vec<crate::Sample> {
+        self.0.take_profile()
+    }
+
     fn run_hook(&mut self, hook: FuncId) -> Result<(), Error> {
         self.program().linked().require_defined(hook)?;
         super::value::call(self, hook, &mut [], &mut []).map(drop)

@@ -51,3 +51,7 @@ pub(super) const SUM: Addressing = 3;
 pub(super) const SCALED_PLUS: Addressing = 4;
 /// `(a + b) * size`
 pub(super) const SCALED_SUM: Addressing = 5;
+/// `(a + b) * size`, where the sum wraps as an `i32`.
+pub(super) const NARROW_SUM: Addressing = 6;
+/// The same, where `b` is a [`SHORT`] constant.
+pub(super) const NARROW_STEP: Addressing = 7;

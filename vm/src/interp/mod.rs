@@ -45,10 +45,11 @@ pub(crate) struct Code {
 impl Code {
     /// The code of an optimized body.
     pub fn new(linked: &Linked, function: FuncId, mut body: Body) -> Self {
+        let aliases = select::aliases(&body, linked.settings.optimize);
         count_buffers(&mut body);
         let cfg = Cfg::new(&body);
         let roots = Roots::new(&body, &cfg);
-        let plan = select::select(linked, function, &body, &cfg, &roots);
+        let plan = select::select(linked, function, &body, &cfg, &roots, &aliases);
         let results = linked.module.functions[function].signature.results.len();
         let slots = slots::assign(&body, &cfg, &plan, results);
         let emitted = emit::emit(linked, &body, &cfg, &roots, &plan, &slots);

@@ -47,6 +47,8 @@ pub(super) enum Kind {
         flip: bool,
         ty: Scalar,
     },
+    /// A signed dividend, and the exponent of a power of two.
+    DivideByPower,
     /// The condition and the two choices.
     Select,
     /// The two that are compared, and the two choices.
@@ -108,6 +110,10 @@ pub(super) enum Test {
         op: ScalarOp,
         ty: Scalar,
     },
+    /// The same three. Whether the bound is more than a step ahead, or with `ahead` false, is not.
+    Stride {
+        ahead: bool,
+    },
 }
 
 impl Test {
@@ -116,6 +122,7 @@ impl Test {
         match self {
             Self::Compare { op, ty } => Self::Compare { op: negate(op), ty },
             Self::Bits { any } => Self::Bits { any: !any },
+            Self::Stride { ahead } => Self::Stride { ahead: !ahead },
             Self::Step { op, ty } => Self::Step { op: negate(op), ty },
         }
     }

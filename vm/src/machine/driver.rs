@@ -4,7 +4,7 @@
 //! slot says who called it.
 
 use super::Machine;
-use super::unwind::Place;
+use super::frames::Place;
 use crate::Error;
 use crate::interp::{self, HOST_CALLER, Halt, Instr, SAFEPOINT_MARK};
 use crate::program::{Callee, Linked, Target};
@@ -87,6 +87,9 @@ impl Machine {
         loop {
             // SAFETY: each step starts from the state that the one before it gave.
             let next = unsafe {
+                if self.profiler.is_some() && self.context.reductions < 0 {
+                    state.place().into_iter().for_each(|place| self.take_sample(place));
+                }
                 match state {
                     State::Entering(target) => self.enter(&*target),
                     State::AtLoop(head) => self.pass_loop_head(head),

@@ -37,6 +37,8 @@ pub(crate) struct Meter {
     /// The longest slice that keeps interrupts prompt, and when the current one began.
     pace: (u64, Option<Instant>),
     interpreted_slice: u64,
+    /// Samples must come at an even pace too.
+    is_profiled: bool,
     pub random: fastrand::Rng,
 }
 
@@ -56,13 +58,14 @@ impl Meter {
             slice: 0,
             pace: (FIRST_PACE, None),
             interpreted_slice,
+            is_profiled: settings.profile,
             random,
         }
     }
 
     /// A new process starts at a random point of a slice, so that short-lived ones are sampled too.
     pub(super) fn first_slice(&mut self, reductions: &mut i64) {
-        if self.deadline.is_none() {
+        if !self.is_paced() {
             let length = self.random.u64(..self.interpreted_slice);
             self.deal(reductions, length);
             self.slice = self.interpreted_slice;
@@ -78,7 +81,7 @@ impl Meter {
         }
         let is_forced = self.interpreted_slice == FORCED_TIER_UP_SLICE;
         let mut usual = if is_interpreting || is_forced { self.interpreted_slice } else { LONG_SLICE };
-        if self.deadline.is_some() || self.cancel.is_some() {
+        if self.is_paced() {
             let now = Instant::now();
             let took = self.pace.1.map_or(RESPONSE, |began| now - began).as_nanos().max(1);
             let fitting = (u128::from(self.slice) * RESPONSE.as_nanos() / took).min(u128::from(self.pace.0) * 2) as u64;
@@ -89,6 +92,10 @@ impl Meter {
         let (ended, length) = (self.slice, self.random.u64(usual / 2..usual + usual / 2));
         self.deal(reductions, length);
         Ok(ended)
+    }
+
+    fn is_paced(&self) -> bool {
+        self.deadline.is_some() || self.cancel.is_some() || self.is_profiled
     }
 
     fn deal(&mut self, reductions: &mut i64, length: u64) {

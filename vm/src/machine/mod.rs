@@ -1,16 +1,19 @@
 //! The state of one process, and the driver that runs it.
 
 mod driver;
+mod frames;
 mod limits;
 mod meter;
 #[cfg(jit)]
 mod native;
+mod profiler;
 mod stack;
 mod unwind;
 
 pub(crate) use driver::{Outcome, State};
 pub use limits::Limits;
 pub use meter::CancelHandle;
+pub use profiler::{Activity, Sample};
 
 use crate::runtime::buffers::{self, HostBuffers};
 use crate::runtime::objects;
@@ -36,6 +39,7 @@ pub(crate) struct Machine {
     pub provider_states: Vec<*mut c_void>,
     /// Where a call that ran out of fuel waits.
     pub paused: Option<State>,
+    pub profiler: Option<Box<profiler::Profiler>>,
     /// The first failure of the running call.
     failure: Option<Error>,
     /// The function of the first frame.
@@ -77,6 +81,7 @@ impl Machine {
             host_buffers: HostBuffers::default(),
             provider_states: Vec::new(),
             paused: None,
+            profiler: linked.settings.profile.then(|| Box::new(profiler::Profiler::new())),
             failure: None,
             called: FuncId::from_u32(0),
             stack: Stack::new(limits),

@@ -2,7 +2,7 @@
 
 use super::Machine;
 use super::driver::State;
-use super::unwind::Place;
+use super::frames::Place;
 use crate::interp::{HOST_CALLER, Instr, NATIVE_CALLER};
 use crate::program::Target;
 use crate::{Error, Tier, tiering};

@@ -6,9 +6,11 @@ use loomvm_abi::{FAILED, OK, Reply, Status, UniformEntry};
 use loomvm_lowering::bytecode::Import;
 use loomvm_sdk::Closure;
 use loomvm_spec::frame::{Context, ImportEntry, Service};
+use loomvm_spec::ids::ImportId;
 use loomvm_spec::types::PROTECTED_BIT;
 use loomvm_spec::{Scalar, Signature, Ty};
 use std::ffi::c_void;
+use std::time::Instant;
 
 /// The most arguments of a quick call.
 pub(crate) const QUICK_ARGS: usize = 3;
@@ -31,6 +33,8 @@ pub(crate) struct Binding {
     entry: Entry,
     signature: Signature,
     quick: Option<Quick>,
+    /// Set if calls are timed for a profile.
+    timed: Option<ImportId>,
 }
 
 // SAFETY: it points only at code and closures, which may be called from any thread.
@@ -70,7 +74,12 @@ impl Binding {
             }
             _ => None,
         };
-        Self { entry, signature, quick }
+        Self { entry, signature, quick, timed: None }
+    }
+
+    /// Has each call timed for the profile of its process.
+    pub fn time_as(&mut self, import: ImportId) {
+        (self.quick, self.timed) = (None, Some(import));
     }
 
     pub fn is_quick(&self) -> bool {
@@ -88,7 +97,9 @@ impl Binding {
         let needs_slots =
             results.contains(&Ty::Buffer) || params.iter().any(|ty| ty.scalar().is_some_and(Scalar::is_narrow_float));
         match self.entry {
-            Entry::Native { direct, is_slow: false, .. } if !direct.is_null() && !needs_slots => {
+            Entry::Native { direct, is_slow: false, .. }
+                if !direct.is_null() && !needs_slots && self.timed.is_none() =>
+            {
                 ImportEntry::Direct(direct)
             }
             _ => ImportEntry::Slots(Service { function: call, detail: std::ptr::from_ref(self) as u64 }),
@@ -107,6 +118,7 @@ impl Binding {
             }
             let published = slots.add(params.len());
             (0..results.len()).for_each(|position| published.add(position).write(0));
+            let timer = self.timed.map(|import| (import, Instant::now()));
             let status = match self.entry {
                 Entry::Native { uniform, is_slow: false, .. } => uniform(machine.cast(), slots, published),
                 Entry::Native { uniform, .. } => {
@@ -114,6 +126,9 @@ impl Binding {
                 }
                 Entry::Closure(closure) => (*closure).call(machine.cast(), slots, published),
             };
+            if let Some(((import, began), profiler)) = timer.zip((*machine).profiler.as_mut()) {
+                profiler.add_import_time(import, began.elapsed());
+            }
             if status != OK {
                 return self.discard(machine, published);
             }

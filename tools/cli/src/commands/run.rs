@@ -3,9 +3,9 @@
 use crate::failure::{Failure, Outcome};
 use crate::plugins::Plugins;
 use crate::report::Reporter;
-use crate::{arguments, files, load};
+use crate::{arguments, files, flame, insight, load};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use loomvm::{Engine, Limits, Module, Program, Tier, Value};
+use loomvm::{Engine, Limits, Module, Process, Program, Settings, Tier, Value};
 use loomvm_io::Io;
 use loomvm_lowering::lbc;
 use std::ffi::OsString;
@@ -46,6 +46,15 @@ pub struct Run {
     /// Let the io provider create and write files under this folder
     #[arg(long, value_name = "FOLDER")]
     allow_write: Vec<PathBuf>,
+    /// Report what was compiled, when, and at what cost
+    #[arg(long)]
+    stats: bool,
+    /// Report the time of each function and line; with a file, also draw a flame graph there
+    #[arg(long, value_name = "OUT.svg", require_equals = true)]
+    profile: Option<Option<PathBuf>>,
+    /// Name compiled functions for perf, in /tmp/perf-PID.map
+    #[arg(long)]
+    perf_map: bool,
 }
 
 pub fn tier_parser() -> impl TypedValueParser<Value = Tier> {
@@ -63,7 +72,11 @@ impl Run {
             max_memory: self.max_memory,
             max_stack: self.max_stack.unwrap_or(Limits::default().max_stack),
         };
-        let engine = Engine::with_settings(self.tier);
+        let engine = Engine::with_settings(Settings {
+            profile: self.profile.is_some(),
+            perf_map: self.perf_map,
+            ..self.tier.into()
+        });
         engine.register(self.io(&words, &limits)?.into_provider())?;
         self.plugins.open()?.iter().try_for_each(|plugin| engine.register_plugin(plugin))?;
         let program = engine.link(&module)?;
@@ -77,10 +90,24 @@ impl Run {
         let mut args = entry_arguments(&program, entry, &words, reads_words)?;
         let mut process = program.process_with(&limits)?;
         // Results are printed after all that the program and its finalizers print.
-        let output = lines(process.call(entry, &mut args)?);
+        let output = process.call(entry, &mut args).map(lines);
+        let reported = self.report(&mut process);
+        let output = output?;
         process.finish()?;
         let mut stdout = io::stdout();
-        Ok(stdout.write_all(&output).and_then(|()| stdout.flush())?)
+        stdout.write_all(&output).and_then(|()| stdout.flush())?;
+        reported
+    }
+
+    /// Also after a failure: a run that timed out is the one whose profile is wanted.
+    fn report(&self, process: &mut Process) -> Outcome {
+        if self.stats {
+            io::stderr().write_all(insight::stats(&process.program().compilations()).as_bytes())?;
+        }
+        let Some(graph) = &self.profile else { return Ok(()) };
+        let samples = process.take_profile();
+        io::stderr().write_all(insight::profile(&samples).as_bytes())?;
+        graph.iter().try_for_each(|path| files::replace(path, flame::graph(&samples).as_bytes()))
     }
 
     fn io(&self, words: &[Vec<u8>], limits: &Limits) -> Outcome<Io> {

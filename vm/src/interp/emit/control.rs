@@ -6,6 +6,7 @@ use crate::interp::handlers::{calls, control, words};
 use crate::interp::instr::{ACC, IMM, Instr, SHORT, SLOT};
 use crate::interp::moves::{self, Move};
 use crate::interp::plan::{Exit, Operand, Step, Test};
+use crate::interp::registers::Handler;
 use cranelift_entity::SecondaryMap;
 use loomvm_lowering::analysis::Roots;
 use loomvm_spec::Scalar::I64;
@@ -48,8 +49,7 @@ impl Emitter<'_> {
         self.links.starts[block] = offset;
         (self.accumulators, self.transient) = (self.inherited[block], None);
         if self.cfg.predecessors(block).iter().any(|&from| self.cfg.is_retreating(from, block)) {
-            let data = &self.body.blocks[block];
-            let loc = data.insts.first().map_or(data.terminator.loc, |inst| inst.loc);
+            let loc = self.body.blocks[block].first_loc();
             self.out.sites.push(Site { offset: offset + SAFEPOINT_MARK as u32, held: roots.on_entry(block), loc });
             self.out.loop_heads.push((offset, block));
         }
@@ -134,10 +134,10 @@ impl Emitter<'_> {
             Test::Bits { .. } => (ScalarOp::And, I64),
             Test::Step { op, ty } => {
                 let sources = [plain_source(inputs[1], IMM), plain_source(inputs[2], SHORT)];
-                let imm = if let Operand::Constant(bits) = inputs[1] { bits } else { self.field(inputs[1]).into() };
-                *self.accumulators.of(ty) = Some(step.outputs[0]);
-                let handler = chosen(control::step_handler(op, ty, sources, is_back));
-                return Instr { imm, ..self.instr(handler, step, &[inputs[0], inputs[2]]) };
+                return self.counting(step, control::step_handler(op, ty, sources, is_back));
+            }
+            Test::Stride { ahead } => {
+                return self.counting(step, control::stride_handler(ahead, plain_source(inputs[1], IMM), is_back));
             }
         };
         let (op, [a, b]) = self.accumulator_first(op, ty, [inputs[0], inputs[1]]);
@@ -147,6 +147,14 @@ impl Emitter<'_> {
             _ => control::compare_handler(op, ty, sources, is_back),
         };
         self.instr(chosen(handler), step, &[a, b])
+    }
+
+    /// A branch whose inputs are a counter, its step and a bound.
+    fn counting(&mut self, step: &Step, handler: Option<Handler>) -> Instr {
+        let inputs = &step.inputs;
+        let imm = if let Operand::Constant(bits) = inputs[1] { bits } else { self.field(inputs[1]).into() };
+        *self.accumulators.of(I64) = Some(step.outputs[0]);
+        Instr { imm, ..self.instr(chosen(handler), step, &[inputs[0], inputs[2]]) }
     }
 
     fn switch(&mut self, step: &Step, keys: &[i64], ways: &[Way]) {

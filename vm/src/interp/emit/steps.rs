@@ -2,7 +2,7 @@
 
 use super::{Accumulators, Emitter, chosen, immediate, offset, plain_source};
 use crate::interp::handlers::{arithmetic, calls, control, memory, words};
-use crate::interp::instr::{ACC, Addressing, IMM, Instr, SCALED_SUM, SHORT, SLOT, SUM, Source};
+use crate::interp::instr::{ACC, Addressing, IMM, Instr, NARROW_SUM, SCALED_SUM, SHORT, SLOT, SUM, Source};
 use crate::interp::moves::{From, Move};
 use crate::interp::plan::{Kind, Operand, Step};
 use crate::interp::registers::Handler;
@@ -41,6 +41,14 @@ impl Emitter<'_> {
                     ),
                     Some(ty),
                 )
+            }
+            Kind::DivideByPower => {
+                let handler = if self.source(inputs[0], I64, SLOT) == ACC {
+                    arithmetic::divide_by_power::<ACC>
+                } else {
+                    arithmetic::divide_by_power::<SLOT>
+                };
+                (self.instr(handler, step, inputs), Some(I64))
             }
             Kind::Select => {
                 let sources = [(0, SLOT), (1, IMM), (2, SHORT)]
@@ -128,7 +136,7 @@ impl Emitter<'_> {
 
     fn access(&mut self, step: &Step, parts: &[Operand], mode: Addressing, displacement: u64) -> (Instr, Source) {
         let swapped;
-        let parts = if matches!(mode, SUM | SCALED_SUM) {
+        let parts = if matches!(mode, SUM | SCALED_SUM | NARROW_SUM) {
             swapped = self.accumulator_first(ScalarOp::Add, I64, [parts[0], parts[1]]).1;
             &swapped
         } else {

@@ -21,6 +21,13 @@ handlers! {
         r.finish::<KEEP>(to, R::eval(ty, to, [r.get::<A>(ty, r.instr().a), r.get::<B>(ty, r.instr().b), 0]))
     }
 
+    /// `dst` is `a` over two to the `imm`, toward zero, at any width.
+    fn divide_by_power[const A: Source](r) {
+        let (dividend, shift) = (r.get::<A>(Scalar::I64, r.instr().a) as i64, r.instr().imm as u32);
+        let bias = (dividend >> 63) & !(-1 << shift);
+        r.finish::<true>(Scalar::I64, Ok(((dividend + bias) >> shift) as u64))
+    }
+
     /// `dst = Outer(Inner(a, b), c)`, or with `FLIP`, `Outer(c, Inner(a, b))`. Each op rounds by itself.
     fn fused[Inner: Row, Outer: Row, const FLIP: bool, const T: u8, const A: Source, const B: Source, const C: Source](r) {
         let (ty, instr) = (const { scalar(T) }, r.instr());

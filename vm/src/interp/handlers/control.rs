@@ -34,6 +34,15 @@ handlers! {
         if R::eval(ty, Scalar::I1, [next, bound, 0]) == Ok(1) { r.branch::<BACK>(instr.c) } else { r.next() }
     }
 
+    /// `dst = a + step`, and branches if `b` is more than the step beyond `a`, or with `AHEAD` false, if not.
+    fn stride[const AHEAD: bool, const STEP: Source, const BACK: bool](r) {
+        let instr = r.instr();
+        let (counter, step) = (*r.slot(instr.a), r.get::<STEP>(Scalar::I64, instr.imm as u32));
+        let is_ahead = (*r.slot(instr.b)).wrapping_sub(counter) > step;
+        r.put::<true>(Scalar::I64, counter.wrapping_add(step));
+        if is_ahead == AHEAD { r.branch::<BACK>(instr.c) } else { r.next() }
+    }
+
     /// Branches by `a`. `imm` points at the first key and then `b + 1` distances: one for each key
     /// from the first on, and the default.
     fn switch_dense[const A: Source](r) {
@@ -86,6 +95,10 @@ pub(in crate::interp) fn compare_handler(op: ScalarOp, ty: Scalar, [a, b]: [Sour
 
 pub(in crate::interp) fn test_bits_handler(any: bool, [a, b]: [Source; 2], back: bool) -> Option<Handler> {
     instance!(test_bits[], any in [true, false], a in [SLOT, ACC], b in [SLOT, IMM], back in [true, false])
+}
+
+pub(in crate::interp) fn stride_handler(ahead: bool, step: Source, back: bool) -> Option<Handler> {
+    instance!(stride[], ahead in [true, false], step in [SLOT, IMM], back in [true, false])
 }
 
 pub(in crate::interp) fn step_handler(op: ScalarOp, ty: Scalar, [step, b]: [Source; 2], back: bool) -> Option<Handler> {

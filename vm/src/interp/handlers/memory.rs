@@ -24,7 +24,9 @@ unsafe fn element<const MODE: Addressing, const A: Source>(r: Registers, size: u
             SCALED => a().wrapping_mul(size),
             SUM => a().wrapping_add(b()),
             SCALED_PLUS => a().wrapping_mul(size).wrapping_add(b()),
-            _ => a().wrapping_add(b()).wrapping_mul(size),
+            SCALED_SUM => a().wrapping_add(b()).wrapping_mul(size),
+            NARROW_SUM => Scalar::I32.canonical(a().wrapping_add(b())).wrapping_mul(size),
+            _ => Scalar::I32.canonical(a().wrapping_add(instr.b.into())).wrapping_mul(size),
         });
         let buffer = &*(*r.slot(instr.c) as *const Buffer);
         let length = if writes { buffer.writable } else { buffer.readable } as u64;
@@ -87,7 +89,7 @@ pub(in crate::interp) fn load_handler(
     let ty = stored_as(ty);
     macro_rules! pick {
         ($unsigned:literal $types:tt) => {
-            instance!(load[$unsigned,], ty in $types, mode in [FIXED, PLAIN, SCALED, SUM, SCALED_PLUS, SCALED_SUM], a in [SLOT, ACC], keep in [true, false])
+            instance!(load[$unsigned,], ty in $types, mode in [FIXED, PLAIN, SCALED, SUM, SCALED_PLUS, SCALED_SUM, NARROW_SUM, NARROW_STEP], a in [SLOT, ACC], keep in [true, false])
         };
     }
     if unsigned { pick!(true [I8, I16, I32]) } else { pick!(false [I8, I16, I32, I64, F32, F64]) }
@@ -95,5 +97,5 @@ pub(in crate::interp) fn load_handler(
 
 pub(in crate::interp) fn store_handler(ty: Scalar, mode: Addressing, a: Source, value: Source) -> Option<Handler> {
     let ty = stored_as(ty);
-    instance!(store[], ty in [I8, I16, I32, I64, F32, F64], mode in [FIXED, PLAIN, SCALED, SUM, SCALED_PLUS, SCALED_SUM], a in [SLOT, ACC], value in [SLOT, ACC, SHORT])
+    instance!(store[], ty in [I8, I16, I32, I64, F32, F64], mode in [FIXED, PLAIN, SCALED, SUM, SCALED_PLUS, SCALED_SUM, NARROW_SUM, NARROW_STEP], a in [SLOT, ACC], value in [SLOT, ACC, SHORT])
 }

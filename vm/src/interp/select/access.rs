@@ -1,7 +1,7 @@
 //! Steps for loads and stores, which take over the arithmetic of their offsets.
 
 use super::Selector;
-use crate::interp::instr::{FIXED, PLAIN, SCALED, SCALED_PLUS, SCALED_SUM, SUM};
+use crate::interp::instr::{Addressing, FIXED, NARROW_STEP, NARROW_SUM, PLAIN, SCALED, SCALED_PLUS, SCALED_SUM, SUM};
 use crate::interp::plan::{Kind, Operands, Step};
 use loomvm_lowering::bytecode::Inst;
 use loomvm_spec::ids::Value;
@@ -16,29 +16,13 @@ impl Selector<'_> {
         let stored = inst.args.get(2).copied();
         let ty = self.scalar(stored.unwrap_or_else(|| inst.results[0]));
         let mut inputs: Operands = smallvec![self.slot(inst.args[0])];
-        inputs.extend(stored.map(|value| self.short_operand(value)));
+        inputs.extend(stored.map(|value| self.short_operand(self.untruncated(value))));
 
         let size = u64::from(ty.bytes());
         let mut displacement = 0;
         let offset = self.displace(inst.args[1], 1, &mut displacement);
-        let (mode, parts): (_, &[Value]) = if let Some(fixed) = self.constant(offset) {
-            displacement = displacement.wrapping_add(fixed);
-            (FIXED, &[])
-        } else if let Some(index) = self.scaled(offset, size, &mut displacement) {
-            match self.operands_of(ScalarOp::Add, index) {
-                Some([a, b]) => (SCALED_SUM, &[a, b]),
-                None => (SCALED, &[index]),
-            }
-        } else if let Some([a, b]) = self.operands_of(ScalarOp::Add, offset) {
-            let mut orders = [(a, b), (b, a)].into_iter();
-            match orders.find_map(|(scaled, base)| Some([self.scaled(scaled, size, &mut displacement)?, base])) {
-                Some([index, base]) => (SCALED_PLUS, &[index, base]),
-                None => (SUM, &[a, b]),
-            }
-        } else {
-            (PLAIN, &[offset])
-        };
-        inputs.extend(parts.iter().map(|&part| self.slot(part)));
+        let (mode, parts) = self.addressing(offset, size, &mut displacement);
+        inputs.extend(parts);
         let kind = if stored.is_some() {
             Kind::Store { ty, mode, displacement }
         } else {
@@ -47,11 +31,39 @@ impl Selector<'_> {
         (kind, inputs)
     }
 
-    /// The operands of the 64-bit `op` that computes `value` in this block.
-    fn operands_of(&self, op: ScalarOp, value: Value) -> Option<[Value; 2]> {
-        let inst = self
-            .local(value)
-            .filter(|inst| inst.op == Op::Scalar(op) && self.scalar(inst.results[0]) == Scalar::I64)?;
+    fn addressing(&self, offset: Value, size: u64, displacement: &mut u64) -> (Addressing, Operands) {
+        let slots = |parts: &[Value]| parts.iter().map(|&part| self.slot(part)).collect();
+        if let Some(fixed) = self.constant(offset) {
+            *displacement = displacement.wrapping_add(fixed);
+            return (FIXED, Operands::new());
+        }
+        let index = self.scaled(offset, size, displacement);
+        if let Some([a, b]) = index
+            .or((size == 1).then_some(offset))
+            .and_then(|index| self.operands_of(ScalarOp::Add, Scalar::I32, index))
+        {
+            let (a, b) = (
+                self.slot(self.untruncated(a)),
+                self.operand(if self.constant(b).is_some() { b } else { self.untruncated(b) }),
+            );
+            return (if b.value().is_some() { NARROW_SUM } else { NARROW_STEP }, smallvec![a, b]);
+        }
+        match (index, self.operands_of(ScalarOp::Add, Scalar::I64, index.unwrap_or(offset))) {
+            (Some(_), Some(terms)) => (SCALED_SUM, slots(&terms)),
+            (Some(index), None) => (SCALED, slots(&[index])),
+            (None, Some([a, b])) => {
+                let found = [(a, b), (b, a)]
+                    .into_iter()
+                    .find_map(|(scaled, base)| Some([self.scaled(scaled, size, displacement)?, base]));
+                found.map_or_else(|| (SUM, slots(&[a, b])), |terms| (SCALED_PLUS, slots(&terms)))
+            }
+            (None, None) => (PLAIN, slots(&[offset])),
+        }
+    }
+
+    /// The operands of the `op` of type `ty` that computes `value` in this block.
+    fn operands_of(&self, op: ScalarOp, ty: Scalar, value: Value) -> Option<[Value; 2]> {
+        let inst = self.local(value).filter(|inst| inst.op == Op::Scalar(op) && self.scalar(inst.results[0]) == ty)?;
         let (_, a, b) = self.constant_last(op, inst.args[0], inst.args[1]);
         Some([a, b])
     }
@@ -59,7 +71,9 @@ impl Selector<'_> {
     /// Moves the constants that are added to `value`, times `scale`, into `displacement`.
     fn displace(&self, mut value: Value, scale: u64, displacement: &mut u64) -> Value {
         for _ in 0..MOST_DISPLACEMENTS {
-            let term = |op: ScalarOp| self.operands_of(op, value).and_then(|[rest, b]| Some((rest, self.constant(b)?)));
+            let term = |op: ScalarOp| {
+                self.operands_of(op, Scalar::I64, value).and_then(|[rest, b]| Some((rest, self.constant(b)?)))
+            };
             let negated = || term(ScalarOp::Sub).map(|(rest, bits)| (rest, bits.wrapping_neg()));
             let Some((rest, bits)) = term(ScalarOp::Add).or_else(negated) else { break };
             *displacement = displacement.wrapping_add(bits.wrapping_mul(scale));
@@ -70,8 +84,9 @@ impl Selector<'_> {
 
     /// The index that `value` is `size` times.
     fn scaled(&self, value: Value, size: u64, displacement: &mut u64) -> Option<Value> {
-        let by =
-            |op: ScalarOp, amount: u64| self.operands_of(op, value).filter(|&[_, b]| self.constant(b) == Some(amount));
+        let by = |op: ScalarOp, amount: u64| {
+            self.operands_of(op, Scalar::I64, value).filter(|&[_, b]| self.constant(b) == Some(amount))
+        };
         let [index, _] = by(ScalarOp::Shl, size.ilog2().into()).or_else(|| by(ScalarOp::Mul, size))?;
         Some(self.displace(index, size, displacement))
     }

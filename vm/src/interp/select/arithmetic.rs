@@ -24,6 +24,16 @@ impl Selector<'_> {
             [a, b] => self.fuse(op, from, a, b).or_else(|| {
                 let (op, a, b) = self.constant_last(op, a, b);
                 let ty = widest_equivalent(op, from);
+                if let Some(shift) = self
+                    .constant(b)
+                    .filter(|&divisor| op == ScalarOp::DivS && divisor as i64 > 1 && divisor.is_power_of_two())
+                {
+                    return Some((
+                        Kind::DivideByPower,
+                        smallvec![self.slot(a), Operand::Constant(shift.ilog2().into())],
+                    ));
+                }
+                let (a, b) = (self.read_by(op, a), self.read_by(op, b));
                 let first = if self.constant(b).is_none() { self.operand(a) } else { self.slot(a) };
                 binary_handler(op, ty, [SLOT, SLOT], true)
                     .map(|_| (Kind::Binary { op, ty }, smallvec![first, self.operand(b)]))
@@ -31,6 +41,12 @@ impl Selector<'_> {
             [a, b, c] if op == ScalarOp::MulAdd => self.fused(ScalarOp::Mul, ScalarOp::Add, false, from, [a, b, c]),
             _ => None,
         }
+    }
+
+    /// What `op` may read in place of its operand `value`.
+    fn read_by(&self, op: ScalarOp, value: Value) -> Value {
+        let wraps = matches!(op, ScalarOp::Add | ScalarOp::Sub | ScalarOp::Mul | ScalarOp::Shl);
+        Some(self.untruncated(value)).filter(|&wide| wraps && self.constant(wide).is_none()).unwrap_or(value)
     }
 
     /// The same computation with a constant on the right, if the op allows that.
@@ -59,6 +75,7 @@ impl Selector<'_> {
         ty: Scalar,
         [a, b, c]: [Value; 3],
     ) -> Option<(Kind, Operands)> {
+        let (a, b, c) = (self.read_by(inner, a), self.read_by(inner, b), self.read_by(outer, c));
         let (b, last) = (self.operand(b), if ty.is_int() { self.short_operand(c) } else { self.slot(c) });
         let sources = [SLOT, b.value().map_or(IMM, |_| SLOT), last.value().map_or(SHORT, |_| SLOT)];
         fused_handler(inner, outer, flip, ty, sources)?;

@@ -24,6 +24,7 @@ impl Selector<'_> {
         let (op, a, b) = self.constant_last(op, compare.args[0], compare.args[1]);
         let is_zero_test = matches!(op, ScalarOp::Eq | ScalarOp::Ne) && self.constant(b) == Some(0);
         (is_zero_test.then(|| self.common_bits(a, op == ScalarOp::Ne)).flatten())
+            .or_else(|| self.stride(op, a, b, compare, block))
             .or_else(|| self.increment(op, a, b, compare, block))
             .or_else(|| self.increment(op.swapped()?, b, a, compare, block))
             .or_else(|| Some((Test::Compare { op, ty }, smallvec![self.slot(a), self.operand(b)])))
@@ -55,11 +56,44 @@ impl Selector<'_> {
             _ => return None,
         };
         step_handler(op, ty, [SLOT, SLOT], false)?;
-        let mut others = block.insts.iter().filter(|&inst| !std::ptr::eq(inst, compare) && !self.is_alias(inst));
-        if self.original(bound) == sum || others.any(|inst| inst.args.iter().any(|&arg| self.original(arg) == sum)) {
+        if self.original(bound) == sum || self.is_read(sum, compare, block) {
             return None;
         }
         self.absorbed = Some(sum);
         Some((Test::Step { op, ty }, smallvec![self.slot(counter), step, self.short_operand(bound)]))
+    }
+
+    /// The end of a loop whose step is not one: `bound - counter > step`, beside `counter + step`.
+    fn stride(
+        &mut self,
+        op: ScalarOp,
+        distance: Value,
+        step: Value,
+        compare: &Inst,
+        block: &BlockData,
+    ) -> Option<(Test, Operands)> {
+        let (_, difference) = self
+            .private(distance)
+            .filter(|&(inner, _)| inner == ScalarOp::Sub && matches!(op, ScalarOp::Ugt | ScalarOp::Ule))?;
+        let (bound, counter) = (difference.args[0], difference.args[1]);
+        let adds_step = |inst: &&Inst| {
+            inst.op == Op::Scalar(ScalarOp::Add)
+                && (inst.args[..] == [counter, step] || inst.args[..] == [step, counter])
+        };
+        let sum = block.insts.iter().find(adds_step)?.results[0];
+        if self.scalar(sum) != Scalar::I64 || self.is_read(sum, compare, block) {
+            return None;
+        }
+        self.absorbed = Some(sum);
+        Some((
+            Test::Stride { ahead: op == ScalarOp::Ugt },
+            smallvec![self.slot(counter), self.operand(step), self.slot(bound)],
+        ))
+    }
+
+    /// Whether an op of `block` other than `compare` reads `value`.
+    fn is_read(&self, value: Value, compare: &Inst, block: &BlockData) -> bool {
+        let mut others = block.insts.iter().filter(|&inst| !std::ptr::eq(inst, compare) && !self.is_alias(inst));
+        others.any(|inst| inst.args.iter().any(|&arg| self.original(arg) == value))
     }
 }

@@ -5,13 +5,16 @@
 //! what is live between blocks stays as in the bytecode, which loop entries rely on.
 
 mod access;
+mod aliases;
 mod arithmetic;
 mod branch;
+
+pub(super) use aliases::aliases;
 
 use super::plan::{Exit, Kind, Operand, Operands, Plan, PlannedBlock, Step};
 use crate::program::Linked;
 use crate::runtime::buffers;
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use loomvm_lowering::analysis::{Cfg, Roots};
 use loomvm_lowering::bytecode::{self, Body, Inst, Values};
 use loomvm_spec::frame::Runtime;
@@ -20,8 +23,15 @@ use loomvm_spec::types::PROTECTED_BIT;
 use loomvm_spec::{Effect, Op, Scalar, ScalarOp, Ty};
 use smallvec::smallvec;
 
-pub(super) fn select(linked: &Linked, function: FuncId, body: &Body, cfg: &Cfg, roots: &Roots) -> Plan {
-    let mut selector = Selector::new(linked, function, body, cfg);
+pub(super) fn select(
+    linked: &Linked,
+    function: FuncId,
+    body: &Body,
+    cfg: &Cfg,
+    roots: &Roots,
+    aliases: &EntitySet<Value>,
+) -> Plan {
+    let mut selector = Selector::new(linked, function, body, cfg, aliases);
     for &block in cfg.order().iter().rev() {
         selector.plan.blocks[block] = selector.block(block, roots);
     }
@@ -44,14 +54,16 @@ struct Selector<'a> {
 }
 
 impl<'a> Selector<'a> {
-    fn new(linked: &'a Linked, function: FuncId, body: &'a Body, cfg: &Cfg) -> Self {
+    fn new(linked: &'a Linked, function: FuncId, body: &'a Body, cfg: &Cfg, aliases: &EntitySet<Value>) -> Self {
         let plan = Plan { function, blocks: SecondaryMap::new(), aliases: Vec::new(), use_counts: SecondaryMap::new() };
         let (definitions, originals, uses) = Default::default();
         let mut this = Self { linked, body, definitions, originals, uses, current: body.entry(), absorbed: None, plan };
         for &block in cfg.order() {
             let data = &body.blocks[block];
             for inst in &data.insts {
-                if this.is_alias(inst) {
+                if inst.results.first().is_some_and(|&result| aliases.contains(result))
+                    && this.constant(inst.args[0]).is_none()
+                {
                     let (alias, original) = (inst.results[0], this.original(inst.args[0]));
                     this.originals[alias] = Some(original);
                     this.plan.aliases.push((alias, original));
@@ -70,17 +82,8 @@ impl<'a> Selector<'a> {
         self.uses[original] += 1;
     }
 
-    /// Whether the result's canonical form is that of the operand.
     fn is_alias(&self, inst: &Inst) -> bool {
-        let from = || self.body.types[inst.args[0]];
-        let keeps_word = match inst.op {
-            Op::Scalar(ScalarOp::ExtS) => from() != Ty::I1,
-            Op::Scalar(ScalarOp::ExtU) => from() == Ty::I1,
-            // An owner keeps its slot for as long as it is held, and it outlasts what it covers.
-            Op::Borrow => self.body.types[inst.results[0]] == Ty::Covered && from().is_owner(),
-            _ => false,
-        };
-        keeps_word && self.constant(inst.args[0]).is_none()
+        inst.results.first().is_some_and(|&result| self.originals[result].is_some())
     }
 
     fn original(&self, value: Value) -> Value {
@@ -122,6 +125,15 @@ impl<'a> Selector<'a> {
     /// The op that computes `value` in the current block.
     fn local(&self, value: Value) -> Option<&'a Inst> {
         self.definitions[self.original(value)].filter(|&(block, _)| block == self.current).map(|(_, inst)| inst)
+    }
+
+    /// A value with the same low bits as `value`, for a step that reads no others.
+    fn untruncated(&self, value: Value) -> Value {
+        // An alias may have widened the truncated value again.
+        let is_truncation = |inst: &&Inst| {
+            inst.op == Op::Scalar(ScalarOp::Trunc) && self.scalar(inst.results[0]).bits() >= self.scalar(value).bits()
+        };
+        self.local(value).filter(is_truncation).map_or(value, |inst| inst.args[0])
     }
 
     /// The scalar op that computes `value` in the current block, for this one use alone.

@@ -6,7 +6,9 @@ use loomvm_spec::ScalarOp::{self, *};
 /// Bounds on a value in canonical form, both included. It is empty in code that cannot run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Interval {
+    /// The least.
     pub low: i64,
+    /// The greatest.
     pub high: i64,
 }
 
@@ -17,9 +19,12 @@ impl Default for Interval {
 }
 
 impl Interval {
+    /// No value.
     pub const EMPTY: Self = Self::new(i64::MAX, i64::MIN);
+    /// Every value that is not negative.
     pub const NATURAL: Self = Self::new(0, i64::MAX);
 
+    /// The values from `low` to `high`.
     pub const fn new(low: i64, high: i64) -> Self {
         Self { low, high }
     }
@@ -29,22 +34,27 @@ impl Interval {
         if ty == Scalar::I1 { Self::new(0, 1) } else { Self::new(ty.min_signed(), !ty.min_signed()) }
     }
 
+    /// Whether it has no value.
     pub fn is_empty(self) -> bool {
         self.low > self.high
     }
 
+    /// Whether no value is negative.
     pub fn is_natural(self) -> bool {
         self.low >= 0
     }
 
+    /// Whether `other` has all of its values.
     pub fn is_within(self, other: Self) -> bool {
         other.low <= self.low && self.high <= other.high
     }
 
+    /// The least interval that holds both.
     pub fn union(self, other: Self) -> Self {
         Self::new(self.low.min(other.low), self.high.max(other.high))
     }
 
+    /// The values of both.
     pub fn intersection(self, other: Self) -> Self {
         Some(Self::new(self.low.max(other.low), self.high.min(other.high)))
             .filter(|both| !both.is_empty())

@@ -3,11 +3,14 @@
 //! Loops are solved from the optimistic side. A parameter that keeps growing jumps to the bound that
 //! its loop's own test gives, and after some rounds to the whole of its type.
 
-use super::interval::Interval;
+mod interval;
+
+pub use interval::Interval;
+
+use crate::analysis::{Cfg, Dominators};
+use crate::bytecode::{Body, Exit, Inst, Terminator};
+use crate::opt::Defs;
 use cranelift_entity::SecondaryMap;
-use loomvm_lowering::analysis::{Cfg, Dominators};
-use loomvm_lowering::bytecode::{Body, Exit, Inst, Terminator};
-use loomvm_lowering::opt::Defs;
 use loomvm_spec::ScalarOp::{self, *};
 use loomvm_spec::ids::{Block, Value};
 use loomvm_spec::{Op, Scalar};
@@ -37,7 +40,7 @@ impl<'a> Ranges<'a> {
         let (defined, facts) = (SecondaryMap::with_capacity(body.types.len()), SecondaryMap::new());
         let mut ranges = Self { body, defs, cfg, dominators, defined, facts, block: body.entry() };
         ranges.give_up(body.params());
-        let has_cycle = loomvm_lowering::opt::loops::has_cycle(body);
+        let has_cycle = crate::opt::loops::has_cycle(body);
         if has_cycle && (0..MOST_ROUNDS).all(|round| ranges.round(round, &mut |_, _| {})) {
             body.blocks.values().for_each(|block| ranges.give_up(&block.params));
         }

@@ -1,11 +1,7 @@
 //! Uses the ranges of integers to drop checks and comparisons, and to pick cheaper ops.
 
-mod analysis;
-mod interval;
-
 use super::builder::{Builder, Rewritten, rewrite};
-use analysis::Ranges;
-use interval::Interval;
+use loomvm_lowering::analysis::{Interval, Ranges};
 use loomvm_lowering::bytecode::{Body, Inst};
 use loomvm_lowering::opt::Defs;
 use loomvm_spec::ScalarOp::{self, *};
