@@ -25,8 +25,8 @@ use scan::{Experience, Scan};
 use smallvec::SmallVec;
 use std::ops::Range;
 
-/// Each scan learns from the one before, and so from one more level of loops.
-const SCANS_WITH_LOOPS: usize = 3;
+/// Each scan learns from the one before. Loops that nest deeper than this repay a third.
+const SHALLOW: u32 = 2;
 
 /// An instruction of kind `K`.
 #[derive(Debug)]
@@ -105,7 +105,7 @@ pub fn allocate<K>(graph: &Graph<K>, layout: &Layout, machine: Machine) -> Outpu
         true => usize::from(
             graph.insts.iter().any(|inst| !inst.clobbers.is_empty() && (inst.clobbers & machine.kept).is_empty()),
         ),
-        false => SCANS_WITH_LOOPS - 1,
+        false => 1 + usize::from(layout.loops.all.iter().any(|each| each.depth > SHALLOW)),
     };
     for _ in 0..rehearsals {
         Scan::new(graph, &facts, machine, &mut experience, false).run();

@@ -95,7 +95,7 @@ impl From<Option<Value>> for Rewritten {
 
 /// Offers every op to `rule`, with the definitions as they were before.
 pub fn rewrite(body: &mut Body, mut rule: impl FnMut(&mut Builder<'_>, &Defs, &Inst) -> Rewritten) {
-    let (defs, mut aliases) = (Defs::new(body), Aliases::default());
+    let (defs, mut aliases) = (Defs::new(body), Aliases::new(body));
     for block in body.blocks.keys() {
         let insts = std::mem::take(&mut body.blocks[block].insts);
         body.blocks[block].insts.reserve(insts.len());

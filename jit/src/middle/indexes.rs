@@ -62,6 +62,5 @@ pub fn extend_with_zeros(body: &mut Body) {
         builder.push(inst);
         Rewritten::Replaced
     });
-    opt::hoist(body);
-    opt::clean(body);
+    if loops.all.is_empty() { opt::clean(body) } else { opt::hoist(body) }
 }

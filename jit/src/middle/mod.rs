@@ -22,19 +22,19 @@ use loomvm_lowering::prepare::count_buffers;
 
 /// Takes `body` to counted form, with accesses expanded, reductions spent and no critical edge.
 pub fn prepare(body: &mut Body, vectors: &mut vector::Vectors) -> Layout {
-    opt::clean(body);
+    opt::tidy(body);
     switches::tabulate(body);
     unroll::unroll(body);
     accesses::expand(body);
     arithmetic::expand(body);
-    opt::improve(body);
+    opt::clean(body);
     ranges::exploit(body);
     division::expand(body);
     opt::clean(body);
+    opt::hoist(body);
     unswitch::unswitch(body);
-    opt::convert_branches(body);
-    if opt::hoist(body) {
-        opt::clean(body);
+    if opt::convert_branches(body) {
+        opt::hoist(body);
     }
     counted::version(body, vectors);
     indexes::extend_with_zeros(body);

@@ -2,6 +2,7 @@
 //! nest. If one would fail, a cold copy of the nest runs, which still has them where they were.
 
 use super::builder::Builder;
+use super::counted::is_plain;
 use loomvm_lowering::bytecode::{Body, Edge, Hints, Inst};
 use loomvm_lowering::opt::duplicate::{Duplicator, is_copyable};
 use loomvm_lowering::opt::edit::homes;
@@ -27,6 +28,12 @@ pub fn unswitch(body: &mut Body) {
         if is_done[id] || size >= MOST_OPS.min(budget) || !blocks.iter().all(|&block| is_copyable(body, block)) {
             continue;
         }
+        // Such a loop is most likely counted, and gets a copy without them anyway.
+        if loops.all[id].is_innermost
+            && matches!(loops.all[id].latches[..], [latch] if is_plain(body, &loops, id, latch))
+        {
+            continue;
+        }
         let is_fixed = |inst: &Inst| matches!(inst.op, Op::Require(_)) && !loops.contains(id, homes[inst.args[0]]);
         let checks = blocks.iter().flat_map(|&block| &body.blocks[block].insts).filter(|inst| is_fixed(inst));
         let conditions: Vec<Value> = checks.map(|inst| inst.args[0]).collect();
@@ -41,6 +48,5 @@ pub fn unswitch(body: &mut Body) {
         let cold = Edge { target: cold_head, ..usual.clone() };
         Builder::at_end(body, loops.preheader(id)).branch_on_all(&conditions, usual, &cold);
     }
-    duplicator.finish(body);
-    loomvm_lowering::opt::clean(body);
+    duplicator.finish_and_clean(body);
 }

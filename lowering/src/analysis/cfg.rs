@@ -1,7 +1,7 @@
 //! The reachable blocks of a body, in order, with their edges both ways.
 
 use crate::bytecode::Body;
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use loomvm_spec::ids::Block;
 use smallvec::SmallVec;
 use std::collections::BTreeSet;
@@ -16,26 +16,34 @@ pub struct Cfg {
     successors: SecondaryMap<Block, SmallVec<[Block; 4]>>,
 }
 
+/// The reachable blocks, each after those that dominate it.
+pub fn reverse_postorder(body: &Body) -> Vec<Block> {
+    let (mut order, mut seen) = (Vec::with_capacity(body.blocks.len()), EntitySet::with_capacity(body.blocks.len()));
+    // Last edges are followed first, so that a branch's true side comes right after it.
+    let unvisited = |block: Block| (block, body.blocks[block].terminator.edges.iter().rev());
+    let mut path = Vec::with_capacity(body.blocks.len());
+    path.push(unvisited(body.entry()));
+    seen.insert(body.entry());
+    while let Some((block, edges)) = path.last_mut() {
+        if let Some(edge) = edges.find(|edge| seen.insert(edge.target)) {
+            path.push(unvisited(edge.target));
+        } else {
+            order.push(*block);
+            path.pop();
+        }
+    }
+    order.reverse();
+    order
+}
+
 impl Cfg {
     /// The graph of `body`.
     pub fn new(body: &Body) -> Self {
         let mut successors: SecondaryMap<Block, SmallVec<[Block; 4]>> = SecondaryMap::with_capacity(body.blocks.len());
         let mut positions = SecondaryMap::with_default(UNREACHABLE);
-        let mut order = Vec::with_capacity(body.blocks.len());
-        // Last edges are followed first, so that a branch's true side comes right after it.
-        let unvisited = |block: Block| (block, body.blocks[block].terminator.edges.iter().rev());
-        let mut path = vec![unvisited(body.entry())];
-        positions[body.entry()] = 0;
-        while let Some((block, edges)) = path.last_mut() {
-            if let Some(edge) = edges.find(|edge| positions[edge.target] == UNREACHABLE) {
-                positions[edge.target] = 0;
-                path.push(unvisited(edge.target));
-            } else {
-                order.push(*block);
-                path.pop();
-            }
-        }
-        order.reverse();
+        let order = reverse_postorder(body);
+        positions.resize(body.blocks.len());
+        successors.resize(body.blocks.len());
         let mut predecessors: SecondaryMap<Block, SmallVec<[Block; 4]>> =
             SecondaryMap::with_capacity(body.blocks.len());
         for (position, &block) in order.iter().enumerate() {

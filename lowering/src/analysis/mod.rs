@@ -7,7 +7,7 @@ mod numbering;
 mod ranges;
 mod roots;
 
-pub use cfg::Cfg;
+pub use cfg::{Cfg, reverse_postorder};
 pub use dominators::Dominators;
 pub use liveness::Liveness;
 pub use numbering::Numbering;

@@ -31,13 +31,17 @@ impl Def {
 }
 
 /// The definitions of the values that are the one result of an op.
-#[derive(Default)]
 pub struct Defs(SecondaryMap<Value, Option<Def>>);
 
 impl Defs {
+    /// No definitions, with room for those of `body`.
+    pub fn none(body: &Body) -> Self {
+        Self(super::edit::table(body.types.len()))
+    }
+
     /// The definitions in `body`.
     pub fn new(body: &Body) -> Self {
-        let mut defs = Self(SecondaryMap::with_capacity(body.types.len()));
+        let mut defs = Self::none(body);
         for inst in body.insts() {
             if let [result] = inst.results[..] {
                 defs.set(result, Def::new(inst.op, &inst.args));

@@ -33,6 +33,7 @@ type Versions = SmallVec<[(Block, Value); 2]>;
 /// The values that have several definitions now.
 #[derive(Default)]
 pub struct Duplicator {
+    has_copied: bool,
     versions: SecondaryMap<Value, Versions>,
 }
 
@@ -41,6 +42,7 @@ impl Duplicator {
     /// the region must dominate the others, and none may be a copy.
     pub fn copy(&mut self, body: &mut Body, region: &[Block]) -> Copied {
         let mut copied = Copied { blocks: HashMap::new(), values: HashMap::new() };
+        self.has_copied = true;
         for &block in region {
             let (mut data, copy) = (body.blocks[block].clone(), body.blocks.next_key());
             for value in data.params.iter_mut().chain(data.insts.iter_mut().flat_map(|inst| &mut inst.results)) {
@@ -61,6 +63,15 @@ impl Duplicator {
             }
         }
         copied
+    }
+
+    /// Finishes, and cleans up as much as there is need to.
+    pub fn finish_and_clean(self, body: &mut Body) {
+        if !self.has_copied {
+            return super::tidy(body);
+        }
+        self.finish(body);
+        super::clean(body);
     }
 
     /// Says that in `block`, which is new, a value that was copied has the version `value`.

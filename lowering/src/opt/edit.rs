@@ -2,7 +2,7 @@
 
 use crate::bytecode::{Body, Edge, Terminator, Values};
 use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{PrimaryMap, SecondaryMap};
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use loomvm_spec::ids::{Block, Value};
 
 /// Values that stand for others.
@@ -13,6 +13,10 @@ pub struct Aliases {
 }
 
 impl Aliases {
+    /// None yet, with room for the values of `body`.
+    pub fn new(body: &Body) -> Self {
+        Self { targets: table(body.types.len()), any: false }
+    }
     /// Makes `value` stand for `target`, which must not stand for it.
     pub fn set(&mut self, value: Value, target: Value) {
         self.targets[value] = target.into();
@@ -57,6 +61,9 @@ pub fn retain_params(body: &mut Body, kept: impl Fn(Value) -> bool) {
             data.params.retain(|param| kept(*param));
         }
     }
+    if changed.is_empty() {
+        return;
+    }
     for edge in body.blocks.values_mut().flat_map(|block| &mut block.terminator.edges) {
         if !changed[edge.target].is_empty() {
             let mut params = changed[edge.target].iter();
@@ -82,9 +89,16 @@ pub fn redirect(body: &mut Body, from: Block, old: Block, new: Block) {
     }
 }
 
+/// A map that will not have to grow for the first `length` keys.
+pub fn table<K: EntityRef, V: Clone + Default>(length: usize) -> SecondaryMap<K, V> {
+    let mut table = SecondaryMap::new();
+    table.resize(length);
+    table
+}
+
 /// How many operands each value is.
 pub fn use_counts(body: &Body) -> SecondaryMap<Value, u32> {
-    let mut counts = SecondaryMap::with_capacity(body.types.len());
+    let mut counts = table(body.types.len());
     for value in body.blocks.values().flat_map(|block| block.uses()) {
         counts[value] += 1;
     }
@@ -94,6 +108,7 @@ pub fn use_counts(body: &Body) -> SecondaryMap<Value, u32> {
 /// The block that defines each value.
 pub fn homes(body: &Body) -> SecondaryMap<Value, Block> {
     let mut homes = SecondaryMap::with_default(body.entry());
+    homes.resize(body.types.len());
     for (block, data) in &body.blocks {
         for value in data.definitions() {
             homes[value] = block;

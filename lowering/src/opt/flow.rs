@@ -1,7 +1,7 @@
 //! Tidies the graph: unreachable and empty blocks, needless parameters, and straight chains.
 
 use super::edit::{Aliases, use_counts};
-use crate::analysis::Cfg;
+use crate::analysis::reverse_postorder;
 use crate::bytecode::{BlockData, Body, Edge, Exit, Terminator};
 use cranelift_entity::SecondaryMap;
 use loomvm_spec::Trap;
@@ -26,13 +26,15 @@ pub fn remove_unreachable(body: &mut Body) {
     if body.blocks.len() == 1 {
         return;
     }
-    let cfg = Cfg::new(body);
-    if cfg.order().iter().copied().eq(body.blocks.keys()) {
+    let order = reverse_postorder(body);
+    if order.iter().copied().eq(body.blocks.keys()) {
         return;
     }
-    body.blocks = cfg.order().iter().map(|&block| take(body, block)).collect();
+    let mut names = vec![body.entry(); body.blocks.len()];
+    order.iter().zip(body.blocks.keys()).for_each(|(old, new)| names[old.as_u32() as usize] = new);
+    body.blocks = order.iter().map(|&block| take(body, block)).collect();
     for edge in body.blocks.values_mut().flat_map(|block| &mut block.terminator.edges) {
-        edge.target = Block::from_u32(cfg.position(edge.target) as u32);
+        edge.target = names[edge.target.as_u32() as usize];
     }
 }
 
@@ -42,7 +44,7 @@ fn take(body: &mut Body, block: Block) -> BlockData {
 }
 
 /// Removes parameters that only ever receive one value other than themselves.
-fn remove_trivial_params(body: &mut Body) {
+pub fn remove_trivial_params(body: &mut Body) {
     let mut received: Vec<(Block, Value, Value)> = Vec::new();
     for edge in body.blocks.values().flat_map(|block| &block.terminator.edges) {
         let pairs = body.blocks[edge.target].params.iter().zip(&edge.args);

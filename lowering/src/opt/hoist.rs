@@ -6,12 +6,12 @@ use super::memory;
 use crate::bytecode::{Body, Inst};
 use loomvm_spec::{Effect, Op, ScalarOp};
 
-/// Hoists from a body in reverse postorder. False if it has no cycle, and so is unchanged.
-pub fn hoist(body: &mut Body) -> bool {
+/// Hoists from a body in reverse postorder, and cleans up after that.
+pub fn hoist(body: &mut Body) {
     if !has_cycle(body) {
-        return false;
+        return;
     }
-    let loops = Loops::with_preheaders(body);
+    let (loops, mut moved) = (Loops::with_preheaders(body), false);
     let written = written_regions(body, &loops);
     let mut homes = homes(body);
     for &block in loops.cfg.order() {
@@ -38,10 +38,11 @@ pub fn hoist(body: &mut Body) -> bool {
             let target = outward.take(reach).take_while(leaves).last().map_or(block, |id| loops.preheader(id));
             is_first &= target != block || is_silent || inst.op == Op::LoadAt;
             inst.results.iter().for_each(|&result| homes[result] = target);
+            moved |= target != block;
             body.blocks[target].insts.push(inst);
         }
     }
-    true
+    if moved { super::clean(body) } else { super::tidy(body) }
 }
 
 /// Whether running the op when its result is not wanted costs little.

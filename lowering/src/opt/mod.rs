@@ -78,14 +78,13 @@ pub fn improve(body: &mut Body) {
             clean(body);
         }
     }
-    if hoist(body) {
-        clean(body);
-    }
+    hoist(body);
 }
 
 /// Runs the passes that only make a body smaller. Afterwards all its blocks are reachable.
 pub fn clean(body: &mut Body) {
-    tidy(body);
+    flow::remove_unreachable(body);
+    flow::remove_trivial_params(body);
     simplify(body);
     flow::remove_unreachable(body);
     sweep(body);
@@ -102,12 +101,7 @@ fn thread_all(body: &mut Body) {
     }
 }
 
-/// Turns short branches into `select`s, in a body that [`clean`] has left.
-pub fn convert_branches(body: &mut Body) {
-    for _ in 0..NESTING_ROUNDS {
-        if !selects::convert_branches(body) {
-            break;
-        }
-        clean(body);
-    }
+/// Turns short branches into `select`s, in a body that [`clean`] has left. True if there were any.
+pub fn convert_branches(body: &mut Body) -> bool {
+    (0..NESTING_ROUNDS).map_while(|_| selects::convert_branches(body).then(|| clean(body))).count() > 0
 }

@@ -1,7 +1,7 @@
 //! One forward walk that folds constants and branches, applies [algebra](super::algebra), and merges
 //! equal computations, checks and loads.
 
-use super::edit::Aliases;
+use super::edit::{Aliases, table};
 use super::memory::{self, REGIONS};
 use super::{Def, Defs};
 use crate::analysis::{Cfg, Dominators};
@@ -57,14 +57,14 @@ pub(super) struct Simplifier<'a> {
 pub fn simplify(body: &mut Body) {
     let cfg = Cfg::new(body);
     let mut simplifier = Simplifier {
-        defs: Defs::default(),
+        defs: Defs::none(body),
         dominators: Dominators::new(body),
-        aliases: Aliases::default(),
-        known: HashMap::with_capacity(body.types.len() / 2),
-        constants: HashMap::new(),
-        constant_insts: Vec::new(),
-        received: SecondaryMap::new(),
-        epochs_on_entry: SecondaryMap::new(),
+        aliases: Aliases::new(body),
+        known: HashMap::with_capacity(body.insts().count() + body.blocks.len()),
+        constants: HashMap::with_capacity(14),
+        constant_insts: Vec::with_capacity(14),
+        received: table(body.types.len()),
+        epochs_on_entry: table(body.blocks.len()),
         epochs: Epochs::default(),
         last_epoch: 0,
         block: body.entry(),

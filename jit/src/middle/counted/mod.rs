@@ -22,10 +22,10 @@ use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
 use linear::{Line, Linear, Lines, Sum};
 use loomvm_lowering::bytecode::{Body, Edge, Exit, Hints, Inst, Terminator, Values};
+use loomvm_lowering::opt::Defs;
 use loomvm_lowering::opt::duplicate::{Copied, Duplicator, is_copyable};
 use loomvm_lowering::opt::edit::use_counts;
 use loomvm_lowering::opt::loops::{Loops, has_cycle};
-use loomvm_lowering::opt::{self, Defs};
 use loomvm_spec::ScalarOp::*;
 use loomvm_spec::ids::{Block, Value};
 use loomvm_spec::{Effect, Op, Scalar, Ty};
@@ -55,8 +55,7 @@ pub fn version(body: &mut Body, vectors: &mut Vectors) {
             counted.build(body, &mut duplicator, &uses, vectors);
         }
     }
-    duplicator.finish(body);
-    opt::clean(body);
+    duplicator.finish_and_clean(body);
 }
 
 /// A parameter of a loop's header.
@@ -330,7 +329,7 @@ impl<'a> Counted<'a> {
 }
 
 /// Whether a loop is small, is left only from `latch`, has no other cycle, and takes little time for each op.
-fn is_plain(body: &Body, loops: &Loops, id: usize, latch: Block) -> bool {
+pub fn is_plain(body: &Body, loops: &Loops, id: usize, latch: Block) -> bool {
     let is_quick = |inst: &Inst| match inst.op.effect() {
         Effect::Pure | Effect::Traps | Effect::ReadsGlobal | Effect::WritesGlobal => true,
         _ => matches!(inst.op, Op::LoadAt | Op::StoreAt) && !inst.hints.contains(Hints::VOLATILE),

@@ -90,7 +90,11 @@ pub fn select(
         held: Set::EMPTY,
         pool: HashMap::new(),
         function: Function {
-            graph: Graph { insts: Vec::new(), blocks: Vec::new(), registers: body.types.len() },
+            graph: Graph {
+                insts: Vec::with_capacity(2 * (body.insts().count() + body.blocks.len())),
+                blocks: Vec::new(),
+                registers: body.types.len(),
+            },
             pool: Vec::new(),
             outgoing_slots: 0,
             first_root,
