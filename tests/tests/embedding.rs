@@ -245,3 +245,41 @@ fn a_link_error_lists_every_mismatch_with_both_sides() {
         assert!(error.message().contains(part), "{part} in {error}");
     }
 }
+
+/// Has the names of `probe`'s type, but another layout.
+#[loomvm_sdk::provider(namespace = "probe")]
+mod impostor {
+    #[object(name = "cell")]
+    pub struct Nest(pub Option<loomvm::Ref<Nest>>, pub Option<std::sync::Mutex<loomvm::Process>>);
+}
+
+#[test]
+fn an_object_of_another_provider_with_the_same_names_is_refused() {
+    let source = r#"type.decl import("probe", "cell") @Cell
+    func.decl import("host", "make") @make() -> (ref<@Cell>)
+    func.def public @main() -> (ref<@Cell>) {
+      %cell = func.call @make() : () -> (ref<@Cell>)
+      func.return %cell : ref<@Cell>
+    }"#;
+    let prepare = |engine: &Engine| {
+        engine.register(probe::provider()).unwrap();
+        engine.define("host", "make", || Ref::new(impostor::Nest(None, None))).unwrap();
+    };
+    for program in programs(source, prepare) {
+        assert!(program.process().unwrap().call("main", &mut []).unwrap_err().message().contains("another copy"));
+    }
+}
+
+#[test]
+fn a_process_with_buffers_can_end_at_any_depth_of_nested_finalizers() {
+    for program in programs(STASH, |engine| engine.define("host", "address", |_: &[u8]| 0usize).unwrap()) {
+        for depth in 60..70 {
+            let mut process = program.process().unwrap();
+            process.call("stash", &mut [vec![1].into()]).unwrap();
+            let innermost = Ref::new(impostor::Nest(None, Some(process.into())));
+            let outermost = (0..depth).fold(innermost, |inner, _| Ref::new(impostor::Nest(Some(inner), None)));
+            let kept = std::iter::successors(Some(&outermost), |nest| nest.0.as_ref()).filter(|nest| nest.1.is_some());
+            assert_eq!(kept.count(), 1);
+        }
+    }
+}

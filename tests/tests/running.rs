@@ -225,3 +225,34 @@ fn stats_profile_and_perf_map_name_functions_lines_tiers_and_providers() {
         std::fs::remove_file(map).ok();
     }
 }
+
+#[test]
+fn a_closed_pipe_ends_the_run_quietly() {
+    let mut child = command()
+        .args(["run", "examples/wc.loom"])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    drop(child.stdout.take());
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &b""[..]));
+}
+
+#[test]
+fn link_errors_show_their_source_line() {
+    for (declared, code) in [("@absent()", "BACKEND/059"), ("import(\"io\", \"print\") @absent()", "BACKEND/002")] {
+        let ran = run_source(
+            &format!("func.decl {declared}\nfunc.def public @main() {{\n  func.call @absent() : ()\n  func.return\n}}"),
+            &[],
+        );
+        assert!(
+            ran.status == 1
+                && ran.stderr.contains(code)
+                && ran.stderr.contains(" | ")
+                && ran.stderr.contains("@absent("),
+            "{ran:?}"
+        );
+    }
+}

@@ -149,7 +149,7 @@ fn resolve(
                 .and_then(|interface| export(interface, name))
                 .map(|export| (&export.signature, export.entry)),
         };
-        match offered.and_then(|(signature, entry)| bind(module, import, signature, entry)) {
+        match offered.and_then(|(signature, entry)| bind(module, &types, import, signature, entry)) {
             Ok(binding) => imports.push(binding),
             Err(cause) => {
                 let message = format!("cannot link @{} to {name:?} of {namespace:?}: {cause}", import.symbol);
@@ -170,12 +170,22 @@ fn export<'a>(interface: &'a Interface, name: &str) -> Result<&'a Export, String
     }
 }
 
-fn bind(module: &bytecode::Module, import: &Import, offered: &Signature, entry: Entry) -> Result<Binding, String> {
+fn bind(
+    module: &bytecode::Module,
+    types: &[usize],
+    import: &Import,
+    offered: &Signature,
+    entry: Entry,
+) -> Result<Binding, String> {
     let declared = Signature::of(module, &import.signature);
     if declared != *offered {
         return Err(format!(
             "the signatures differ\n  the program declares {declared}\n  the provider defines {offered}"
         ));
     }
-    Ok(Binding::new(import, entry))
+    let foreign_results = import.signature.results.iter().enumerate().filter_map(|(position, ty)| {
+        let payload = ty.payload().filter(|&payload| module.types[payload].namespace != import.target.namespace)?;
+        Some((position, *types.get(payload.as_u32() as usize)?))
+    });
+    Ok(Binding::new(import, entry, foreign_results.collect()))
 }

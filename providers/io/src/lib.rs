@@ -16,6 +16,9 @@ mod stream;
 
 pub use io::Io;
 
+/// The message of the failure when whoever read the standard output has stopped.
+pub const CLOSED_PIPE: &str = "the standard output is closed";
+
 /// Standard streams, arguments, clocks, numbers as text, and files under the folders that are allowed.
 #[loomvm_sdk::provider(namespace = "io")]
 mod io {

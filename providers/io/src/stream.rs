@@ -43,7 +43,11 @@ impl Stream {
                 Self::Stdout => io::stdout().write_all(piece),
                 Self::Stderr => io::stderr().write_all(piece),
                 Self::File(file) => (&*file).write_all(piece),
-            }?;
+            }
+            .map_err(|error| match (self, error.kind()) {
+                (Self::Stdout, ErrorKind::BrokenPipe) => Error::other(crate::CLOSED_PIPE),
+                _ => error,
+            })?;
         }
         Ok(())
     }

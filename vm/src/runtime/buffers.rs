@@ -47,6 +47,10 @@ impl Block {
     }
 }
 
+pub(crate) fn is_buffer(object: &Object) -> bool {
+    std::ptr::eq(object.descriptor, &DESCRIPTOR.0[0])
+}
+
 /// The null buffer. Its first reference is never released.
 pub(crate) fn null() -> *const Buffer {
     struct Null(Block);

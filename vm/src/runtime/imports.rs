@@ -2,6 +2,7 @@
 
 use super::{buffers, objects};
 use crate::machine::Machine;
+use crate::{Error, ErrorKind};
 use loomvm_abi::{FAILED, OK, Reply, Status, UniformEntry};
 use loomvm_lowering::bytecode::Import;
 use loomvm_sdk::Closure;
@@ -32,6 +33,9 @@ pub(crate) enum Entry {
 pub(crate) struct Binding {
     entry: Entry,
     signature: Signature,
+    /// The position and descriptor of each result whose type is another provider's. Safe code could
+    /// have such a handle from an engine where that namespace means other code, so it is checked.
+    foreign_results: Vec<(usize, usize)>,
     quick: Option<Quick>,
     /// Set if calls are timed for a profile.
     timed: Option<ImportId>,
@@ -54,7 +58,7 @@ struct Quick {
 }
 
 impl Binding {
-    pub fn new(import: &Import, entry: Entry) -> Self {
+    pub fn new(import: &Import, entry: Entry, foreign_results: Vec<(usize, usize)>) -> Self {
         let signature = import.signature.clone();
         let result = match signature.results[..] {
             [] | [Ty::Ref(_)] => Some(Scalar::I64),
@@ -74,7 +78,7 @@ impl Binding {
             }
             _ => None,
         };
-        Self { entry, signature, quick, timed: None }
+        Self { entry, signature, quick: quick.filter(|_| foreign_results.is_empty()), foreign_results, timed: None }
     }
 
     /// Has each call timed for the profile of its process.
@@ -98,7 +102,7 @@ impl Binding {
             results.contains(&Ty::Buffer) || params.iter().any(|ty| ty.scalar().is_some_and(Scalar::is_narrow_float));
         match self.entry {
             Entry::Native { direct, is_slow: false, .. }
-                if !direct.is_null() && !needs_slots && self.timed.is_none() =>
+                if !direct.is_null() && !needs_slots && self.timed.is_none() && self.foreign_results.is_empty() =>
             {
                 ImportEntry::Direct(direct)
             }
@@ -129,7 +133,16 @@ impl Binding {
             if let Some(((import, began), profiler)) = timer.zip((*machine).profiler.as_mut()) {
                 profiler.add_import_time(import, began.elapsed());
             }
+            let is_alien = |&(position, descriptor): &(usize, usize)| {
+                objects::referent(*published.add(position), false)
+                    .is_some_and(|object| object.as_ref().descriptor as usize != descriptor)
+            };
             if status != OK {
+                return self.discard(machine, published);
+            }
+            if self.foreign_results.iter().any(is_alien) {
+                (*machine)
+                    .fail(Error::new(ErrorKind::Provider, "a result comes from another copy of its type's provider"));
                 return self.discard(machine, published);
             }
             for (word, ty) in std::slice::from_raw_parts_mut(published, results.len()).iter_mut().zip(results) {

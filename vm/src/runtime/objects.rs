@@ -66,7 +66,8 @@ pub(crate) unsafe extern "C" fn finalize(call: *mut Call, object: *mut Object) -
     // SAFETY: nothing else can reach a dead object, so its count is free to hold a link.
     FINALIZERS.with(|finalizers| unsafe {
         let depth = finalizers.depth.get();
-        if depth >= DEEPEST_FINALIZER {
+        // A buffer nests nothing, and must be freed with the `call` of its own process.
+        if depth >= DEEPEST_FINALIZER && !super::buffers::is_buffer(&*object) {
             (*object).count.store(finalizers.waiting.replace(object) as usize, Ordering::Relaxed);
             return OK;
         }

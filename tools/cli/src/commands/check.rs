@@ -44,13 +44,23 @@ impl Check {
 
 fn check(path: &Path, plugins: Option<&[Plugin]>, reporter: &mut Reporter) -> Outcome {
     let (module, source) = load_with_source(path, reporter)?;
-    let faults =
-        plugins.map(|plugins| check_imports(&module, plugins, &[Io::new().into_provider()])).unwrap_or_default();
+    plugins.map_or(Ok(()), |plugins| imports(path, &module, source.as_ref(), plugins, reporter))
+}
+
+/// Reports each import and type of `module` that neither `plugins` nor `io` supply as it is declared.
+pub fn imports(
+    path: &Path,
+    module: &Module,
+    source: Option<&Source>,
+    plugins: &[Plugin],
+    reporter: &mut Reporter,
+) -> Outcome {
+    let faults = check_imports(module, plugins, &[Io::new().into_provider()]);
     if faults.is_empty() {
         return Ok(());
     }
     if let Some(source) = source {
-        return reporter.report(&source, at_declarations(faults, &module, &source));
+        return reporter.report(source, at_declarations(faults, module, source));
     }
     for ImportFault { import, message, .. } in faults {
         let location = import.map(|import| module.imports[import].location);

@@ -1,13 +1,16 @@
 //! `loomvm run`
 
+use super::check;
 use crate::failure::{Failure, Outcome};
 use crate::plugins::Plugins;
 use crate::report::Reporter;
 use crate::{arguments, files, flame, insight, load};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use loomvm::{Engine, Limits, Module, Process, Program, Settings, Tier, Value};
+use loomvm::{Engine, ErrorKind, Limits, Module, Process, Program, Settings, Tier, Value};
 use loomvm_io::Io;
+use loomvm_loom::Source;
 use loomvm_lowering::lbc;
+use loomvm_lowering::link::missing_definitions;
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -64,7 +67,7 @@ pub fn tier_parser() -> impl TypedValueParser<Value = Tier> {
 
 impl Run {
     pub fn run(self) -> Outcome {
-        let module = load_module(&self.file)?;
+        let (module, source) = load_module(&self.file)?;
         let words: Vec<Vec<u8>> = self.args.iter().map(arguments::unshield).collect();
         let limits = Limits {
             fuel: self.fuel,
@@ -78,10 +81,15 @@ impl Run {
             ..self.tier.into()
         });
         engine.register(self.io(&words, &limits)?.into_provider())?;
-        self.plugins.open()?.iter().try_for_each(|plugin| engine.register_plugin(plugin))?;
-        let program = engine.link(&module)?;
+        let plugins = self.plugins.open()?;
+        plugins.iter().try_for_each(|plugin| engine.register_plugin(plugin))?;
+        let program = engine.link(&module).or_else(|error| {
+            check::imports(&self.file, module.bytecode(), source.as_ref(), &plugins, &mut Reporter::default())
+                .and(Err(error.into()))
+        })?;
 
         let entry = self.entry.strip_prefix('@').unwrap_or(&self.entry);
+        program.signature(entry).map_err(|error| explain_missing(error, &module, entry, source.as_slice()))?;
         let reads_words = module
             .bytecode()
             .imports
@@ -92,7 +100,10 @@ impl Run {
         // Results are printed after all that the program and its finalizers print.
         let output = process.call(entry, &mut args).map(lines);
         let reported = self.report(&mut process);
-        let output = output?;
+        // Whoever read what `io` printed has stopped, as `head` does.
+        let output = output.map_err(|error| {
+            if error.message() == loomvm_io::CLOSED_PIPE { Failure::ClosedPipe } else { error.into() }
+        })?;
         process.finish()?;
         let mut stdout = io::stdout();
         stdout.write_all(&output).and_then(|()| stdout.flush())?;
@@ -123,12 +134,28 @@ impl Run {
 }
 
 /// Bytecode goes straight to the VM, which verifies it.
-fn load_module(path: &Path) -> Outcome<Module> {
+fn load_module(path: &Path) -> Outcome<(Module, Option<Source>)> {
     let bytes = files::read(path)?;
     if lbc::is_lbc(&bytes) {
-        return Module::from_bytes(&bytes).map_err(|error| Failure::Program(format!("{}: {error}", path.display())));
+        let module =
+            Module::from_bytes(&bytes).map_err(|error| Failure::Program(format!("{}: {error}", path.display())))?;
+        return Ok((module, None));
     }
-    Ok(Module::from_bytecode(load::compile_source(path, bytes, &mut Reporter::default())?.0)?)
+    let (module, source) = load::compile_source(path, bytes, &mut Reporter::default())?;
+    Ok((Module::from_bytecode(module)?, Some(source)))
+}
+
+/// If `entry` was refused because it reaches a missing definition, shows each with its source line.
+fn explain_missing(error: loomvm::Error, module: &Module, entry: &str, sources: &[Source]) -> Failure {
+    if error.kind() != ErrorKind::Link {
+        return error.into();
+    }
+    let module = module.bytecode();
+    let roots = module.functions.iter().filter(|(_, function)| function.export.as_deref() == Some(entry));
+    for missing in missing_definitions(module, roots.map(|(id, _)| id)) {
+        Reporter::default().link_error(missing, sources);
+    }
+    Failure::Reported
 }
 
 /// A program that asks `io` for its arguments may be given more than its entry takes.

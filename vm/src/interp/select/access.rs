@@ -38,15 +38,18 @@ impl Selector<'_> {
             return (FIXED, Operands::new());
         }
         let index = self.scaled(offset, size, displacement);
-        if let Some([a, b]) = index
-            .or((size == 1).then_some(offset))
-            .and_then(|index| self.operands_of(ScalarOp::Add, Scalar::I32, index))
-        {
+        let narrow = index.or((size == 1).then_some(offset));
+        if let Some([a, b]) = narrow.and_then(|index| self.operands_of(ScalarOp::Add, Scalar::I32, index)) {
             let (a, b) = (
                 self.slot(self.untruncated(a)),
                 self.operand(if self.constant(b).is_some() { b } else { self.untruncated(b) }),
             );
             return (if b.value().is_some() { NARROW_SUM } else { NARROW_STEP }, smallvec![a, b]);
+        }
+        let truncated =
+            narrow.and_then(|index| self.local(index)).filter(|inst| inst.op == Op::Scalar(ScalarOp::Trunc));
+        if let Some(truncation) = truncated.filter(|inst| self.scalar(inst.results[0]) == Scalar::I32) {
+            return (NARROW_STEP, smallvec![self.slot(truncation.args[0]), Operand::Constant(0)]);
         }
         match (index, self.operands_of(ScalarOp::Add, Scalar::I64, index.unwrap_or(offset))) {
             (Some(_), Some(terms)) => (SCALED_SUM, slots(&terms)),

@@ -1,28 +1,5 @@
-//! What `native.c` does, as a plugin.
+//! The provider of the boundary benchmark, as a plugin.
 
 #![forbid(unsafe_code)]
 
-#[loomvm_sdk::provider(namespace = "boundary")]
-mod boundary {
-    use loomvm_sdk::Ref;
-
-    #[object]
-    pub struct Offset(i64);
-
-    #[export]
-    fn add(a: i64, b: i64) -> i64 {
-        a.wrapping_add(b)
-    }
-
-    impl Offset {
-        #[export]
-        fn create(amount: i64) -> Ref<Self> {
-            Ref::new(Self(amount))
-        }
-
-        #[export]
-        fn apply(&self, value: i64) -> i64 {
-            value.wrapping_add(self.0)
-        }
-    }
-}
+pub mod provider;
