@@ -182,7 +182,7 @@ impl Op {
 /// A block of a body, or a region.
 #[derive(Clone, Debug, Default)]
 pub struct BlockData {
-    /// The label, without `^`. Empty for an entry block and a region.
+    /// The label, without `^`. Empty for a region, and for an entry block that has none.
     pub label: Box<str>,
     /// The values that it receives.
     pub params: ValueList,

@@ -33,6 +33,9 @@ impl Parser<'_> {
         self.expect("{")?;
         let mut block =
             self.function.blocks.push(BlockData { params: self.function.params, span: open, ..Default::default() });
+        if self.token.kind == Kind::Label {
+            self.entry_label(block);
+        }
         loop {
             self.function.body.push(block);
             self.ops(block, true);
@@ -50,6 +53,28 @@ impl Parser<'_> {
             self.report(Diagnostic::error(Code::Undefined, *span, format!("the block `^{label}` is not defined")));
         }
         self.close_brace(open)
+    }
+
+    /// `^name:` before the first op. The entry block's parameters are the function's, so it lists none.
+    fn entry_label(&mut self, entry: Block) {
+        self.gap = Gap::Line(0);
+        let (token, braces) = (self.take(), self.braces);
+        self.labels.insert(token.name(), (entry, true));
+        self.function.blocks[entry].label = token.name().into();
+        self.function.blocks[entry].span = token.span();
+        let header = self.optional_parameters().and_then(|params| {
+            self.bind(params);
+            self.expect_close(":")?;
+            if params.is_empty() {
+                return Ok(());
+            }
+            let error = Diagnostic::error(Code::Placement, token.span(), "the entry block takes no arguments");
+            Err(error.help("use the function's parameters, or branch to this block from one before it").into())
+        });
+        if let Err(error) = header {
+            self.report(*error);
+            self.skip_to_op(braces);
+        }
     }
 
     /// `^name«(%a: T, ...)»:`

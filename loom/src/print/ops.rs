@@ -96,7 +96,9 @@ impl<'a> Printer<'a> {
     pub fn body(&mut self) {
         self.text.push('{');
         for (position, &block) in self.function.body.iter().enumerate() {
-            if position > 0 {
+            if position == 0 && !self.function.blocks[block].label.is_empty() {
+                self.line(0, &format!("{}:", self.label(Some(block))));
+            } else if position > 0 {
                 self.line(
                     0,
                     &format!("{}{}:", self.label(Some(block)), parenthesized(self.bindings(self.params(Some(block))))),
