@@ -147,7 +147,8 @@ impl<'a> Tables<'a> {
 pub fn parts_of(ty: Type) -> impl Iterator<Item = Ty> {
     let payload = |payload: ir::Payload| TypeId::from_u32(payload.as_u32());
     let (first, rest, rest_count) = match ty {
-        Type::Scalar(lane) | Type::Vector(_, lane) => (lane.into(), lane, ty.lanes() - 1),
+        // A rejected function still has its signature lowered, and that may hold a vector of no lanes.
+        Type::Scalar(lane) | Type::Vector(_, lane) => (lane.into(), lane, ty.lanes().saturating_sub(1)),
         Type::View(_) => (Ty::Buffer, Scalar::Offset, 1),
         Type::Layout => (Ty::I1, Scalar::Index, LAYOUT_RANK),
         Type::Ref(id) => (Ty::Ref(payload(id)), Scalar::I1, 0),
