@@ -14,6 +14,7 @@ pub use missing::missing_definitions;
 
 use crate::bytecode::{Data, Import, Linkage, Module, QualifiedName};
 use hashbrown::HashMap;
+use loomvm_spec::Op;
 use loomvm_spec::Signature;
 use loomvm_spec::diagnostic::Code;
 use loomvm_spec::ids::{DataId, FileId, FuncId, ImportId, Location, TypeId};
@@ -130,18 +131,22 @@ impl Linker {
                 moved.data[id] = found[0].0;
                 if let [(_, first), (_, second), ..] = found[..] {
                     let [first, second] = [first, second].map(|unit| main_file(&modules[unit]));
-                    self.errors.push(LinkError {
-                        code: Code::Redefined,
-                        message: format!("`@{symbol}` is declared here, and defined in both {first} and {second}"),
-                        help: "rename one of the definitions",
-                        file: main_file(module).into(),
-                        line: 1,
-                        column: 1,
+                    let message = format!("`@{symbol}` is defined in both {first} and {second}");
+                    let (code, help) = (Code::Redefined, "rename one of the definitions");
+                    // Bytecode does not say where data was declared.
+                    self.errors.push(match first_load(module, id) {
+                        Some(location) => LinkError::new(module, location, code, message, help),
+                        None => LinkError { code, message, help, file: main_file(module).into(), line: 1, column: 1 },
                     });
                 }
             }
         }
     }
+}
+
+fn first_load(module: &Module, data: DataId) -> Option<Location> {
+    let mut bodies = module.functions.values().filter_map(|function| function.body.as_ref());
+    bodies.find_map(|body| body.insts().find(|inst| inst.op == Op::Data(data)).map(|inst| body.locations[inst.loc]))
 }
 
 fn main_file(module: &Module) -> &str {

@@ -79,5 +79,6 @@ fn declared_data_needs_exactly_one_definition() {
     let data = "global.rodata.def @d = utf8(\"x\")";
     expect![[r#"["main"]; 0 types, 0 imports, 1 data"#]].assert_eq(&linked(&[main, data]));
     expect!["0.loom:3:1: `@d` is declared, but nothing defines it [BACKEND/059]"].assert_eq(&linked(&[main]));
-    assert!(linked(&[main, data, data]).contains("SYMBOL/002"));
+    expect!["0.loom:3:1: `@d` is defined in both 1.loom and 2.loom [SYMBOL/002]"]
+        .assert_eq(&linked(&[main, data, data]));
 }
