@@ -115,6 +115,7 @@ fn checks_call_providers_and_release_what_they_get() {
         }"#;
     let ran = Folder::with(&[("a.loom", text)]).run("test a.loom --provider LIFETIME");
     assert!(ran.stdout.starts_with("create 5\ndestroy 5\npass a.loom @keeps_its_id"), "{ran:?}");
+    assert_eq!(ran.stdout.matches("retired").count(), 1, "the plugin is loaded once: {ran:?}");
 }
 
 #[test]

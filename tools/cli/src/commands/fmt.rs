@@ -28,7 +28,6 @@ impl Fmt {
             Err(errors) => return Reporter::default().report(&source, errors),
         };
         // A byte order mark and the kind of line end belong to the editor or the checkout, not to the layout.
-
         let line_end = if source.text()[source.line_range(1).end..].starts_with('\r') { "\r\n" } else { "\n" };
         let formatted = formatted.replace('\n', line_end);
         if formatted == source.text() {

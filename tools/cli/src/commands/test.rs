@@ -42,17 +42,12 @@ struct Totals {
 impl Test {
     pub fn run(self) -> Outcome {
         let files = files::sources(&self.paths)?;
-        let plugins = self.plugins.open()?;
-        let engine = |tier: Tier| -> Outcome<Engine> {
-            let engine = Engine::with_settings(tier);
-            engine.register(Io::new().into_provider())?;
-            plugins.iter().try_for_each(|plugin| engine.register_plugin(plugin))?;
-            Ok(engine)
-        };
         let tier = self.tier.unwrap_or(if Tier::AVAILABLE.contains(&Tier::Jit) { Tier::Jit } else { Tier::Interp });
-        let engines = [engine(tier)?, engine(Tier::Interp)?];
+        let engine = Engine::with_settings(tier);
+        engine.register(Io::new().into_provider())?;
+        self.plugins.open()?.iter().try_for_each(|plugin| engine.register_plugin(plugin))?;
         let mut totals = Totals::default();
-        let verdict = for_each(files, |path| self.file(&path, &engines, &mut totals));
+        let verdict = for_each(files, |path| self.file(&path, &engine, &mut totals));
         let Totals { passed, failed, skipped } = totals;
         say(&format!("{passed} passed, {failed} failed, {skipped} skipped"))?;
         verdict?;
@@ -65,7 +60,7 @@ impl Test {
         }
     }
 
-    fn file(&self, path: &Path, [engine, interpreter]: &[Engine; 2], totals: &mut Totals) -> Outcome {
+    fn file(&self, path: &Path, engine: &Engine, totals: &mut Totals) -> Outcome {
         let (source, mut reporter) = (files::read_source(path)?.0, Reporter::default());
         let (module, Compiled { module: bytecode, diagnostics }) = compile_for_checks(&source);
         reporter.report(&source, diagnostics)?;
@@ -76,7 +71,7 @@ impl Test {
         // A file with nothing to run needs none of its providers.
         let Some(bytecode) = bytecode.filter(|_| !checks.is_empty()) else { return Ok(()) };
         let bytecode = Module::from_bytecode(bytecode)?;
-        let reference = interpreter.link(&bytecode)?;
+        let reference = engine.with_tier(Tier::Interp).link(&bytecode)?;
         let suite = Suite { module: &module, program: engine.link(&bytecode)?, reference, timeout: self.timeout };
         for check in checks {
             let name = format!("{} @{}", source.name(), module.name(check.symbol));
