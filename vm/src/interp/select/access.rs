@@ -2,7 +2,7 @@
 
 use super::Selector;
 use crate::interp::instr::{Addressing, FIXED, NARROW_STEP, NARROW_SUM, PLAIN, SCALED, SCALED_PLUS, SCALED_SUM, SUM};
-use crate::interp::plan::{Kind, Operands, Step};
+use crate::interp::plan::{Kind, Operand, Operands, Step};
 use loomvm_lowering::bytecode::Inst;
 use loomvm_spec::ids::Value;
 use loomvm_spec::{Op, Scalar, ScalarOp};
