@@ -8,6 +8,7 @@ mod counted;
 mod division;
 mod indexes;
 mod layout;
+mod range_tests;
 mod ranges;
 mod switches;
 mod unroll;
@@ -31,6 +32,7 @@ pub fn prepare(body: &mut Body, vectors: &mut vector::Vectors) -> Layout {
     ranges::exploit(body);
     division::expand(body);
     opt::clean(body);
+    range_tests::merge(body);
     opt::hoist(body);
     unswitch::unswitch(body);
     if opt::convert_branches(body) {

@@ -1,5 +1,5 @@
 // Writes a nested JSON document, then checks and sums it by recursive descent. Held out.
-// Generated from sources/json_walk.py. Argument: 120
+// Generated from sources/json_walk.py. Argument: 600
 
 #include "kernel.h"
 

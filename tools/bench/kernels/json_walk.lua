@@ -1,5 +1,5 @@
 -- Writes a nested JSON document, then checks and sums it by recursive descent. Held out.
--- Generated from sources/json_walk.py. Argument: 120
+-- Generated from sources/json_walk.py. Argument: 600
 
 local ffi, bit = require("ffi"), require("bit")
 local band, bor, bxor, lshift, rshift, rotl, tobit = bit.band, bit.bor, bit.bxor, bit.lshift, bit.rshift, bit.rol, bit.tobit

@@ -1,6 +1,6 @@
 """Writes a nested JSON document, then checks and sums it by recursive descent. Held out."""
 
-ARGUMENT = 120
+ARGUMENT = 600
 CAPACITY = 2000000
 
 

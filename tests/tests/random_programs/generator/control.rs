@@ -56,11 +56,24 @@ impl Generator {
 
     /// `and` or `or`, as front ends write them.
     pub fn short_circuit(&mut self) -> String {
-        let (first, is_and) = (self.condition(), self.one_in(2));
+        // Some are tests of whether one value is in a range.
+        let ranged = self
+            .one_in(3)
+            .then(|| self.index_below(16))
+            .map(|index| self.op(format_args!("index.cast {index} : index to i32")));
+        let test = |this: &mut Self| match &ranged {
+            Some(value) => {
+                let (test, bound) =
+                    (this.pick(&["cmpi slt,", "cmpi sle,", "cmpi sgt,", "cmpi sge,"]), this.rng.i64(0..16));
+                this.binary(test, value, bound, Scalar::I32)
+            }
+            None => this.condition(),
+        };
+        let (first, is_and) = (test(self), self.one_in(2));
         let results = self.defining(&[I1], |this, names| {
             for (opening, goes_on) in [(format!("{names}scf.if {first} -> (i1)"), is_and), ("else".into(), !is_and)] {
                 this.region(opening, |this| {
-                    let value = if goes_on { this.condition() } else { first.clone() };
+                    let value = if goes_on { test(this) } else { first.clone() };
                     this.line(format_args!("scf.yield {value} : i1"));
                 });
             }
