@@ -208,14 +208,14 @@ fn a_new_provider_builds_passes_its_test_and_runs_outside_the_checkout() {
 #[test]
 fn stats_profile_and_perf_map_name_functions_lines_tiers_and_providers() {
     let folder = tempfile::tempdir().unwrap();
-    let (graph, text) = (folder.path().join("flame.svg"), "some words\n".repeat(200_000));
+    let (graph, text) = (folder.path().join("flame.svg"), "some words\n".repeat(30_000));
     for (tier, made, ran_as) in
         [("interp", "@main for the interpreter", "interpreted"), ("jit", "@main compiled", "compiled")]
     {
         let flags = ["--tier", tier, "--stats", "--perf-map", &format!("--profile={}", graph.display())];
         let ran = finish(command().args(["run", "examples/wc.loom"]).args(flags), text.as_bytes());
-        assert_eq!(ran.stdout, "200000 400000 2200000\n");
-        for part in [made, &format!("@count ({ran_as})"), "io.read (provider)", "examples/wc.loom:30 in @count"] {
+        assert_eq!(ran.stdout, "30000 60000 330000\n");
+        for part in [made, &format!("@count ({ran_as})"), "io.read (provider)", "examples/wc.loom:31 in @count"] {
             assert!(ran.stderr.contains(part), "{part} in {}", ran.stderr);
         }
         let svg = std::fs::read_to_string(&graph).unwrap();

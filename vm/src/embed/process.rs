@@ -26,10 +26,12 @@ impl Process {
     /// [`Value::Buffer`]s, even if it fails, and those are null afterwards. A call that is refused
     /// takes nothing.
     pub fn call(&mut self, name: &str, args: &mut [Value<'_>]) -> Result<Vec<Value<'static>>, Error> {
-        self.call_in(&mut [], name, args)
+        let function = self.0.program.find(name)?;
+        super::value::call(self, function, args, None)
     }
 
     /// As [`call`](Self::call), where each [`Value::Range`] is a part of `memory`. Parts may overlap.
+    /// Results keep their identity: a part comes back as a `Range`, and a repeated buffer as [`Value::Same`].
     pub fn call_in(
         &mut self,
         memory: &mut [u8],
@@ -37,7 +39,7 @@ impl Process {
         args: &mut [Value<'_>],
     ) -> Result<Vec<Value<'static>>, Error> {
         let function = self.0.program.find(name)?;
-        super::value::call(self, function, args, memory)
+        super::value::call(self, function, args, Some(memory))
     }
 
     /// Ends the process normally: the program's deinitializers run, last first. Dropping it runs none.
@@ -84,7 +86,7 @@ impl Process {
 
     fn run_hook(&mut self, hook: FuncId) -> Result<(), Error> {
         self.program().linked().require_defined(hook)?;
-        super::value::call(self, hook, &mut [], &mut []).map(drop)
+        super::value::call(self, hook, &mut [], None).map(drop)
     }
 
     /// Readies the first frame for a call with this many arguments or results. Gives their first slot.

@@ -7,6 +7,7 @@ use crate::program::Linked;
 use crate::provider::{Signature, Type};
 use crate::runtime::{buffers, objects};
 use crate::{Error, ErrorKind, Handle};
+use hashbrown::HashMap;
 use loomvm_spec::ids::FuncId;
 use loomvm_spec::scalar::narrow;
 use loomvm_spec::{Scalar, Ty};
@@ -37,6 +38,8 @@ pub enum Value<'a> {
     BytesMut(&'a mut [u8]),
     /// A writable `buffer` that is part of the memory given to [`Process::call_in`].
     Range(Range<usize>),
+    /// Only as a result of [`Process::call_in`]: the very buffer that is the result at this earlier position.
+    Same(usize),
     /// A `ref` or `ptr`, or null. As an argument it is moved into a `ref` and lent to a `ptr`.
     Handle(Option<Handle>),
     /// A `ptr` argument.
@@ -147,6 +150,7 @@ impl fmt::Display for Value<'_> {
             Self::Bytes(bytes) => f.write_str(&String::from_utf8_lossy(bytes)),
             Self::BytesMut(bytes) => f.write_str(&String::from_utf8_lossy(bytes)),
             Self::Range(range) => write!(f, "<bytes {range:?}>"),
+            Self::Same(position) => write!(f, "<result {position}>"),
             Self::Handle(Some(handle)) | &Self::Lent(handle) => write!(f, "<{}>", handle.type_name()),
             integer => (integer.to_bits().map_or(0, |(_, bits)| bits) as i64).fmt(f),
         }
@@ -183,9 +187,9 @@ pub(super) fn call(
     process: &mut Process,
     function: FuncId,
     args: &mut [Value<'_>],
-    memory: &mut [u8],
+    memory: Option<&mut [u8]>,
 ) -> Result<Vec<Value<'static>>, Error> {
-    let program = process.program().clone();
+    let (program, keeps_identity, memory) = (process.program().clone(), memory.is_some(), memory.unwrap_or_default());
     let linked = program.linked();
     let callee = &linked.module.functions[function];
     let (params, results) = (&callee.signature.params, &callee.signature.results);
@@ -210,21 +214,22 @@ pub(super) fn call(
         let state = process.0.begin(&linked.functions[function]);
         process.drive(state, false)?;
         let words = process.0.stack_base().add(loomvm_spec::frame::HEADER_SLOTS);
-        // Parts of the memory are known as such only while they are still lent.
-        let mut part = |word: u64| {
-            let buffer = word as *const loomvm_abi::Buffer;
-            (has_ranges && buffers::identity(buffer) == memory as usize).then(|| {
+        // Buffers are told apart while the host's are still lent, and before any is freed.
+        let mut first_seen = HashMap::new();
+        let identify = |(position, &ty): (usize, &Ty)| {
+            let word = *words.add(position);
+            let buffer = Some(word as *const loomvm_abi::Buffer)
+                .filter(|&buffer| keeps_identity && ty == Ty::Buffer && buffer != buffers::null())?;
+            let known = if has_ranges && buffers::identity(buffer) == memory as usize {
                 let start = (*buffer).data as usize - memory as usize;
-                let range = start..start + (*buffer).readable;
-                objects::release(process.0.as_call(), word, false);
-                Value::Range(range)
-            })
+                Value::Range(start..start + (*buffer).readable)
+            } else {
+                Some(*first_seen.entry(word).or_insert(position)).filter(|&first| first != position).map(Value::Same)?
+            };
+            objects::release(process.0.as_call(), word, false);
+            Some(known)
         };
-        let parts: Vec<_> = results
-            .iter()
-            .enumerate()
-            .map(|(at, &ty)| (ty == Ty::Buffer).then(|| part(*words.add(at))).flatten())
-            .collect();
+        let parts: Vec<_> = results.iter().enumerate().map(identify).collect();
         process.close_call();
         let values = parts.into_iter().zip(results).enumerate().map(|(position, (part, ty))| {
             part.unwrap_or_else(|| match (*ty, *words.add(position)) {

@@ -157,13 +157,13 @@ impl<'a> World<'a> {
             }));
         }
         let returned = self.process.call_in(&mut self.memory, &entry_name(self.module, function), &mut args);
-        let mut returned =
-            returned.map_err(|error| format!("`@{}` failed: {error}", self.module.name(callee)))?.into_iter();
+        let mut kept: Vec<Part> = Vec::new();
+        for value in returned.map_err(|error| format!("`@{}` failed: {error}", self.module.name(callee)))? {
+            kept.push(if let loomvm::Value::Same(first) = value { kept[first].clone() } else { self.keep(value)? });
+        }
+        let mut kept = kept.into_iter();
         for (result, declared) in results.iter().zip(function.results.iter()) {
-            let ty = function.ty(declared);
-            let parts =
-                returned.by_ref().take(parts_of(ty).count()).map(|value| self.keep(value)).collect::<Result<_, _>>()?;
-            self.set(result, parts);
+            self.set(result, kept.by_ref().take(parts_of(function.ty(declared)).count()).collect());
         }
         Ok(())
     }

@@ -64,9 +64,13 @@ impl Selector<'_> {
         }
     }
 
-    /// The operands of the `op` of type `ty` that computes `value` in this block.
+    /// The operands of the `op` of type `ty` that computes `value` in this block, if an access may take it over.
     fn operands_of(&self, op: ScalarOp, ty: Scalar, value: Value) -> Option<[Value; 2]> {
         let inst = self.local(value).filter(|inst| inst.op == Op::Scalar(op) && self.scalar(inst.results[0]) == ty)?;
+        // What a later step needs anyway is better read than computed twice.
+        if self.plan.use_counts[inst.results[0]] > 0 {
+            return None;
+        }
         let (_, a, b) = self.constant_last(op, inst.args[0], inst.args[1]);
         Some([a, b])
     }

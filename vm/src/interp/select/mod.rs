@@ -8,6 +8,7 @@ mod access;
 mod aliases;
 mod arithmetic;
 mod branch;
+mod order;
 
 pub(super) use aliases::aliases;
 
@@ -33,7 +34,9 @@ pub(super) fn select(
 ) -> Plan {
     let mut selector = Selector::new(linked, function, body, cfg, aliases);
     for &block in cfg.order().iter().rev() {
-        selector.plan.blocks[block] = selector.block(block, roots);
+        let mut planned = selector.block(block, roots);
+        order::delay_updates(&mut planned, body, |target| cfg.is_retreating(block, target));
+        selector.plan.blocks[block] = planned;
     }
     selector.plan
 }
