@@ -111,7 +111,8 @@ fn main() {
                 Trial::test(format!("{name}::{}", tier.name()), move || case.run(tier))
             })),
             "check" => trials.push(Trial::test(name, move || case.check())),
-            _ => trials.push(Trial::test(name, move || case.expect_output(&case.start(case.path.strip_prefix(root())?, &[])))),
+            _ => trials
+                .push(Trial::test(name, move || case.expect_output(&case.start(case.path.strip_prefix(root())?, &[])))),
         }
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();

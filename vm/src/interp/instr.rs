@@ -38,6 +38,9 @@ pub(super) const IMM: Source = 2;
 /// Its own field, sign-extended.
 pub(super) const SHORT: Source = 3;
 
+/// The register that holds the counter of the loop that is running.
+pub(super) const COUNTER: Source = 4;
+
 /// How an access computes its offset from the operands `a` and `b`, before it adds `imm`.
 pub(super) type Addressing = u8;
 pub(super) const FIXED: Addressing = 0;

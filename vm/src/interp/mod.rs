@@ -3,6 +3,7 @@
 //! A function's code is made on its first call: [`select`] fuses ops into steps, [`slots`] gives each
 //! value a place, and [`emit`] writes the instructions that [`handlers`] run.
 
+mod counters;
 mod emit;
 mod handlers;
 mod instr;

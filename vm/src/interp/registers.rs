@@ -1,6 +1,6 @@
 //! The interpreter's hot state, and how control passes from one handler to the next.
 
-use super::instr::{ACC, IMM, Instr, SHORT, Source};
+use super::instr::{ACC, COUNTER, IMM, Instr, SHORT, Source};
 use crate::machine::Machine;
 use loomvm_spec::frame::Context;
 use loomvm_spec::{Scalar, Trap};
@@ -33,7 +33,7 @@ impl Halt {
 }
 
 /// Takes the fields of [`Registers`] one by one, so that each has a machine register.
-pub(super) type Handler = unsafe fn(*const Instr, *mut u64, *mut Machine, u64, i64, f64, f32) -> Halt;
+pub(super) type Handler = unsafe fn(*const Instr, *mut u64, *mut Machine, u64, i64, u64, f64, f32) -> Halt;
 
 /// Invariant: `ip` is an instruction that `emit` wrote for the function whose frame is `frame`, the
 /// stack has room for that function's extent, and nothing else uses `machine`.
@@ -44,6 +44,8 @@ pub(super) struct Registers {
     pub machine: *mut Machine,
     pub acc: u64,
     pub reductions: i64,
+    /// Means something only within a [`Counted`](super::counters::Counted) loop.
+    pub counter: u64,
     pub acc_f64: f64,
     pub acc_f32: f32,
 }
@@ -60,8 +62,8 @@ thread_local! {
 /// The invariant of [`Registers`] must hold.
 #[inline]
 pub(crate) unsafe fn run(machine: &mut Machine, ip: *const Instr, acc: u64) -> Halt {
-    let (frame, reductions) = (machine.context.frame, machine.context.reductions);
-    let registers = Registers { ip, frame, machine, acc, reductions, acc_f64: 0.0, acc_f32: 0.0 };
+    let (frame, reductions, counter) = (machine.context.frame, machine.context.reductions, machine.loop_counter);
+    let registers = Registers { ip, frame, machine, acc, reductions, counter, acc_f64: 0.0, acc_f32: 0.0 };
     // SAFETY: the caller established the invariant, and every handler keeps it.
     unsafe {
         #[cfg(threaded)]
@@ -87,11 +89,12 @@ macro_rules! handlers {
             machine: *mut $crate::machine::Machine,
             acc: u64,
             reductions: i64,
+            counter: u64,
             acc_f64: f64,
             acc_f32: f32,
         ) -> $crate::interp::Halt {
             #[allow(unused_mut)]
-            let mut $registers = $crate::interp::registers::Registers { ip, frame, machine, acc, reductions, acc_f64, acc_f32 };
+            let mut $registers = $crate::interp::registers::Registers { ip, frame, machine, acc, reductions, counter, acc_f64, acc_f32 };
             // SAFETY: by the invariant of `Registers`, `emit` filled this instruction's fields for this
             // handler: slots lie within the frame and hold values of the verified types.
             unsafe { $body }
@@ -109,9 +112,9 @@ pub(super) const fn scalar(code: u8) -> Scalar {
 impl Registers {
     #[inline(always)]
     unsafe fn call_handler(self) -> Halt {
-        let Self { ip, frame, machine, acc, reductions, acc_f64, acc_f32 } = self;
+        let Self { ip, frame, machine, acc, reductions, counter, acc_f64, acc_f32 } = self;
         // SAFETY: the invariant is the handler's precondition.
-        unsafe { ((*ip).handler)(ip, frame, machine, acc, reductions, acc_f64, acc_f32) }
+        unsafe { ((*ip).handler)(ip, frame, machine, acc, reductions, counter, acc_f64, acc_f32) }
     }
 
     /// Goes on at `ip`.
@@ -137,7 +140,7 @@ impl Registers {
     /// Goes on after a call into the runtime, across which no accumulator is worth saving.
     #[inline(always)]
     pub unsafe fn next_with(mut self, acc: u64, instructions: usize) -> Halt {
-        (self.acc, self.acc_f64, self.acc_f32) = (acc, 0.0, 0.0);
+        (self.acc, self.counter, self.acc_f64, self.acc_f32) = (acc, 0, 0.0, 0.0);
         // SAFETY: as for `next`.
         unsafe { self.go(self.ip.add(instructions)) }
     }
@@ -155,6 +158,7 @@ impl Registers {
             if BACK {
                 self.reductions -= 1;
                 if self.reductions < 0 {
+                    (*self.machine).loop_counter = self.counter;
                     return self.halt(Halt::Safepoint, target as usize);
                 }
             }
@@ -183,6 +187,7 @@ impl Registers {
                 (ACC, Scalar::F64) => self.acc_f64.to_bits(),
                 (ACC, Scalar::F32) => self.acc_f32.to_bits().into(),
                 (ACC, _) => self.acc,
+                (COUNTER, _) => self.counter,
                 (IMM, _) => self.instr().imm,
                 (SHORT, _) => field as i32 as u64,
                 _ => *self.slot(field),

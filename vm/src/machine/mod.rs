@@ -32,6 +32,8 @@ use std::ptr::null_mut;
 #[repr(C)]
 pub(crate) struct Machine {
     pub context: Context,
+    /// The interpreter's counter register, across a safepoint.
+    pub loop_counter: u64,
     pub memory: Memory,
     pub meter: Meter,
     pub host_buffers: HostBuffers,
@@ -76,6 +78,7 @@ impl Machine {
         };
         let mut machine = Box::new(Self {
             context,
+            loop_counter: 0,
             memory: Memory::new(limits),
             meter: Meter::new(limits, linked.settings),
             host_buffers: HostBuffers::default(),

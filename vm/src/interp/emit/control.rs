@@ -3,7 +3,7 @@
 use super::{Emitter, chosen, plain_source, single_move};
 use crate::interp::SAFEPOINT_MARK;
 use crate::interp::handlers::{calls, control, words};
-use crate::interp::instr::{ACC, IMM, Instr, SHORT, SLOT};
+use crate::interp::instr::{ACC, COUNTER, IMM, Instr, SHORT, SLOT};
 use crate::interp::moves::{self, Move};
 use crate::interp::plan::{Exit, Operand, Step, Test};
 use crate::interp::registers::Handler;
@@ -26,9 +26,16 @@ struct Way {
     is_back: bool,
 }
 
+impl Way {
+    fn label(&self) -> Label {
+        if self.is_back { Label::Repeat(self.target) } else { Label::Block(self.target) }
+    }
+}
+
 #[derive(Clone, Copy)]
 enum Label {
     Block(Block),
+    Repeat(Block),
     /// Code after the last block that makes an edge's moves.
     Detour(usize),
 }
@@ -36,6 +43,8 @@ enum Label {
 #[derive(Default)]
 pub(super) struct Links {
     starts: SecondaryMap<Block, u32>,
+    /// Where back edges lead: past the loading of a counter.
+    repeats: SecondaryMap<Block, u32>,
     detours: Vec<Way>,
     /// The index of each instruction whose `c` is a target.
     branches: Vec<(usize, Label)>,
@@ -45,9 +54,14 @@ pub(super) struct Links {
 
 impl Emitter<'_> {
     pub(super) fn start_block(&mut self, block: Block, roots: &Roots) {
-        let offset = self.position();
-        self.links.starts[block] = offset;
+        self.links.starts[block] = self.position();
         (self.accumulators, self.transient) = (self.inherited[block], None);
+        self.counter = self.counted[block].map(|counted| counted.counter);
+        if let Some(counted) = self.counted[block].filter(|counted| counted.head == block) {
+            self.push(Instr { a: self.field(Operand::Value(counted.counter)), ..Instr::new(control::load_counter) });
+        }
+        let offset = self.position();
+        self.links.repeats[block] = offset;
         if self.cfg.predecessors(block).iter().any(|&from| self.cfg.is_retreating(from, block)) {
             let loc = self.body.blocks[block].first_loc();
             self.out.sites.push(Site { offset: offset + SAFEPOINT_MARK as u32, held: roots.on_entry(block), loc });
@@ -72,7 +86,7 @@ impl Emitter<'_> {
                     test = test.negated();
                 }
                 let is_back = ways[0].is_back && ways[0].moves.is_empty();
-                let (instr, label) = (self.test(test, step, is_back), self.label(&ways[0], is_back));
+                let (instr, label) = (self.test(block, test, step, is_back), self.label(&ways[0], is_back));
                 self.push_branch(instr, label);
                 self.follow(&ways[1], following);
             }
@@ -98,7 +112,7 @@ impl Emitter<'_> {
     /// Where a branch must go to take `way`, given whether it spends a reduction itself.
     fn label(&mut self, way: &Way, spends: bool) -> Label {
         if way.moves.is_empty() && way.is_back == spends {
-            return Label::Block(way.target);
+            return way.label();
         }
         self.links.detours.push(way.clone());
         Label::Detour(self.links.detours.len() - 1)
@@ -124,20 +138,22 @@ impl Emitter<'_> {
             }
             None => Instr::new(if way.is_back { control::jump::<true> } else { control::jump::<false> }),
         };
-        self.push_branch(jump, Label::Block(way.target));
+        self.push_branch(jump, way.label());
     }
 
-    fn test(&mut self, test: Test, step: &Step, is_back: bool) -> Instr {
+    fn test(&mut self, block: Block, test: Test, step: &Step, is_back: bool) -> Instr {
         let inputs = &step.inputs;
+        let counter = if self.counted[block].is_some_and(|counted| counted.latch == block) { COUNTER } else { SLOT };
         let (op, ty) = match test {
             Test::Compare { op, ty } => (op, ty),
             Test::Bits { .. } => (ScalarOp::And, I64),
             Test::Step { op, ty } => {
-                let sources = [plain_source(inputs[1], IMM), plain_source(inputs[2], SHORT)];
+                let sources = [counter, plain_source(inputs[1], IMM), plain_source(inputs[2], SHORT)];
                 return self.counting(step, control::step_handler(op, ty, sources, is_back));
             }
             Test::Stride { ahead } => {
-                return self.counting(step, control::stride_handler(ahead, plain_source(inputs[1], IMM), is_back));
+                return self
+                    .counting(step, control::stride_handler(ahead, [counter, plain_source(inputs[1], IMM)], is_back));
             }
         };
         let (op, [a, b]) = self.accumulator_first(op, ty, [inputs[0], inputs[1]]);
@@ -197,6 +213,7 @@ impl Emitter<'_> {
         let distance = |index: usize, label: Label| {
             let start = match label {
                 Label::Block(block) => self.links.starts[block],
+                Label::Repeat(block) => self.links.repeats[block],
                 Label::Detour(detour) => detour_starts[detour],
             };
             start.wrapping_sub((index * size_of::<Instr>()) as u32)

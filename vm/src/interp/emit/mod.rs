@@ -3,8 +3,9 @@
 mod control;
 mod steps;
 
+use super::counters::{self, Counted};
 use super::handlers::{control::trap, words};
-use super::instr::{ACC, IMM, Instr, SHORT, SLOT, Source};
+use super::instr::{ACC, COUNTER, IMM, Instr, SHORT, SLOT, Source};
 use super::moves::{From, Move};
 use super::plan::{Kind, Operand, Plan};
 use super::registers::Handler;
@@ -36,6 +37,8 @@ pub(super) fn emit(linked: &Linked, body: &Body, cfg: &Cfg, roots: &Roots, plan:
         out: Emitted { instrs: vec![Instr::new(trap)], ..Emitted::default() },
         accumulators: Accumulators::default(),
         inherited: SecondaryMap::new(),
+        counted: counters::find(body, plan, slots),
+        counter: None,
         transient: None,
         outgoing: 0,
         links: control::Links::default(),
@@ -75,6 +78,9 @@ struct Emitter<'a> {
     accumulators: Accumulators,
     /// What the one edge into a block brings.
     inherited: SecondaryMap<Block, Accumulators>,
+    counted: SecondaryMap<Block, Option<Counted>>,
+    /// The value that the counter register holds in the current block.
+    counter: Option<Value>,
     /// A result that the next instruction alone reads. If that takes it from the accumulator, the
     /// instruction at this index gets this handler, which does not store it.
     transient: Option<(Value, usize, Handler)>,
@@ -125,6 +131,15 @@ impl Emitter<'_> {
             self.out.instrs[index].handler = handler;
         }
         ACC
+    }
+
+    fn is_counter(&self, operand: Operand) -> bool {
+        operand.value().is_some() && operand.value() == self.counter
+    }
+
+    /// As [`source`](Self::source) of a word, for a handler that can also read the counter register.
+    fn index_source(&mut self, operand: Operand) -> Source {
+        if self.is_counter(operand) { COUNTER } else { self.source(operand, Scalar::I64, SLOT) }
     }
 
     /// Writes moves that are already in order, two at a time where they fit.

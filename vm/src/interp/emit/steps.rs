@@ -2,7 +2,7 @@
 
 use super::{Accumulators, Emitter, chosen, immediate, offset, plain_source};
 use crate::interp::handlers::{arithmetic, calls, control, memory, words};
-use crate::interp::instr::{ACC, Addressing, IMM, Instr, NARROW_SUM, SCALED_SUM, SHORT, SLOT, SUM, Source};
+use crate::interp::instr::{ACC, Addressing, COUNTER, IMM, Instr, NARROW_SUM, SCALED_SUM, SHORT, SLOT, SUM, Source};
 use crate::interp::moves::{From, Move};
 use crate::interp::plan::{Kind, Operand, Step};
 use crate::interp::registers::Handler;
@@ -25,8 +25,14 @@ impl Emitter<'_> {
             }
             Kind::Binary { op, ty } => {
                 let (op, operands) = self.accumulator_first(op, ty, [inputs[0], inputs[1]]);
-                let a = self.source(operands[0], ty, IMM);
-                let b = if a == ACC { plain_source(operands[1], IMM) } else { self.source(operands[1], ty, IMM) };
+                let reads_counter =
+                    self.is_counter(operands[0]) && arithmetic::binary_handler(op, ty, [COUNTER, SLOT], true).is_some();
+                let a = if reads_counter { COUNTER } else { self.source(operands[0], ty, IMM) };
+                let b = if matches!(a, ACC | COUNTER) {
+                    plain_source(operands[1], IMM)
+                } else {
+                    self.source(operands[1], ty, IMM)
+                };
                 let (instr, to) = (self.instr(control::trap, step, &operands), op.form().result(ty).unwrap_or(ty));
                 return self.produce(step, instr, to, |keep| arithmetic::binary_handler(op, ty, [a, b], keep));
             }
@@ -113,7 +119,7 @@ impl Emitter<'_> {
         self.push(instr);
     }
 
-    /// Exchanges the operands if that is allowed and brings the accumulator to the left.
+    /// Exchanges the operands if that is allowed and brings the accumulator, or else the counter, to the left.
     pub(super) fn accumulator_first(
         &mut self,
         op: ScalarOp,
@@ -121,7 +127,8 @@ impl Emitter<'_> {
         [a, b]: [Operand; 2],
     ) -> (ScalarOp, [Operand; 2]) {
         let mirrored = op.swapped().or(op.is_commutative().then_some(op));
-        mirrored.filter(|_| self.is_accumulated(b, ty)).map_or((op, [a, b]), |mirrored| (mirrored, [b, a]))
+        let is_better_left = self.is_accumulated(b, ty) || (self.is_counter(b) && !self.is_accumulated(a, ty));
+        mirrored.filter(|_| is_better_left).map_or((op, [a, b]), |mirrored| (mirrored, [b, a]))
     }
 
     /// Writes an instruction that has a form which leaves its result in the accumulator only.
@@ -142,7 +149,7 @@ impl Emitter<'_> {
         } else {
             parts
         };
-        let a = parts.first().map_or(SLOT, |&a| self.source(a, I64, SLOT));
+        let a = parts.first().map_or(SLOT, |&a| self.index_source(a));
         (Instr { c: self.field(step.inputs[0]), imm: displacement, ..self.instr(control::trap, step, parts) }, a)
     }
 

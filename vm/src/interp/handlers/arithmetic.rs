@@ -3,7 +3,7 @@
 
 use super::code::*;
 use super::instance;
-use crate::interp::instr::{ACC, IMM, SHORT, SLOT, Source};
+use crate::interp::instr::{ACC, COUNTER, IMM, SHORT, SLOT, Source};
 use crate::interp::registers::{Handler, handlers, scalar};
 use loomvm_spec::scalar::{Row, rows};
 use loomvm_spec::{Scalar, ScalarOp};
@@ -97,30 +97,31 @@ pub(in crate::interp) fn unary_equivalent(op: ScalarOp, from: Scalar, to: Scalar
 pub(in crate::interp) fn binary_handler(op: ScalarOp, ty: Scalar, [a, b]: [Source; 2], keep: bool) -> Option<Handler> {
     let ty = ty as u8;
     macro_rules! pick {
-        ($([$($row:ident)*] $types:tt $sources:tt;)*) => {
+        ($([$($row:ident)*] $types:tt $left:tt $sources:tt;)*) => {
             match op {
-                $($(ScalarOp::$row => pick!(@sources $row $types $sources),)*)*
+                $($(ScalarOp::$row => pick!(@sources $row $types $left $sources),)*)*
                 _ => None,
             }
         };
-        (@sources $row:ident $types:tt commutes) => {
-            instance!(binary[rows::$row,], ty in $types, a in [SLOT, ACC], b in [SLOT, IMM], keep in [true, false])
+        (@sources $row:ident $types:tt $left:tt commutes) => {
+            instance!(binary[rows::$row,], ty in $types, a in $left, b in [SLOT, IMM], keep in [true, false])
         };
-        (@sources $row:ident $types:tt ordered) => {
+        (@sources $row:ident $types:tt $left:tt ordered) => {
             if b == ACC || a == IMM {
                 instance!(binary[rows::$row,], ty in $types, a in [SLOT, IMM], b in [SLOT, ACC], keep in [true, false])
             } else {
-                pick!(@sources $row $types commutes)
+                pick!(@sources $row $types $left commutes)
             }
         };
     }
     pick! {
-        [Add Mul] [I8, I16, I32, I64] commutes;
-        [And Or Xor MinS MaxS MinU MaxU Eq Ne Slt Sle Sgt Sge Ult Ule Ugt Uge] [I64] commutes;
-        [Sub Shl ShrS ShrU] [I8, I16, I32, I64] ordered;
-        [RotL RotR DivS DivU RemS RemU] [I32, I64] ordered;
-        [AddF MulF OeqF UneF OltF OleF OgtF OgeF] [F32, F64] commutes;
-        [SubF DivF MinimumF MaximumF MinNumF MaxNumF] [F32, F64] ordered;
+        [Add Mul] [I8, I16, I32, I64] [SLOT, ACC, COUNTER] commutes;
+        [And Xor] [I64] [SLOT, ACC, COUNTER] commutes;
+        [Or MinS MaxS MinU MaxU Eq Ne Slt Sle Sgt Sge Ult Ule Ugt Uge] [I64] [SLOT, ACC] commutes;
+        [Sub Shl ShrS ShrU] [I8, I16, I32, I64] [SLOT, ACC] ordered;
+        [RotL RotR DivS DivU RemS RemU] [I32, I64] [SLOT, ACC] ordered;
+        [AddF MulF OeqF UneF OltF OleF OgtF OgeF] [F32, F64] [SLOT, ACC] commutes;
+        [SubF DivF MinimumF MaximumF MinNumF MaxNumF] [F32, F64] [SLOT, ACC] ordered;
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::code::*;
 use super::instance;
-use crate::interp::instr::{ACC, IMM, SHORT, SLOT, Source};
+use crate::interp::instr::{ACC, COUNTER, IMM, SHORT, SLOT, Source};
 use crate::interp::registers::{Handler, handlers, scalar};
 use loomvm_spec::scalar::{Row, rows};
 use loomvm_spec::{Scalar, ScalarOp};
@@ -10,6 +10,12 @@ use loomvm_spec::{Scalar, ScalarOp};
 handlers! {
     fn jump[const BACK: bool](r) {
         r.branch::<BACK>(r.instr().c)
+    }
+
+    /// Starts a counted loop, whose counter is `a`.
+    fn load_counter(r) {
+        r.counter = *r.slot(r.instr().a);
+        r.next()
     }
 
     /// Branches if `R(a, b)`.
@@ -26,20 +32,26 @@ handlers! {
     }
 
     /// `dst = a + step`, then branches if `R(dst, b)`. The step is `imm`, or the slot that it names.
-    fn step_and_compare[R: Row, const T: u8, const STEP: Source, const B: Source, const BACK: bool](r) {
+    fn step_and_compare[R: Row, const T: u8, const A: Source, const STEP: Source, const B: Source, const BACK: bool](r) {
         let (ty, instr) = (const { scalar(T) }, r.instr());
-        let next = ty.canonical(r.get::<SLOT>(ty, instr.a).wrapping_add(r.get::<STEP>(ty, instr.imm as u32)));
+        let next = ty.canonical(r.get::<A>(ty, instr.a).wrapping_add(r.get::<STEP>(ty, instr.imm as u32)));
         let bound = r.get::<B>(ty, instr.b);
         r.put::<true>(ty, next);
+        if A == COUNTER {
+            r.counter = next;
+        }
         if R::eval(ty, Scalar::I1, [next, bound, 0]) == Ok(1) { r.branch::<BACK>(instr.c) } else { r.next() }
     }
 
     /// `dst = a + step`, and branches if `b` is more than the step beyond `a`, or with `AHEAD` false, if not.
-    fn stride[const AHEAD: bool, const STEP: Source, const BACK: bool](r) {
+    fn stride[const AHEAD: bool, const A: Source, const STEP: Source, const BACK: bool](r) {
         let instr = r.instr();
-        let (counter, step) = (*r.slot(instr.a), r.get::<STEP>(Scalar::I64, instr.imm as u32));
+        let (counter, step) = (r.get::<A>(Scalar::I64, instr.a), r.get::<STEP>(Scalar::I64, instr.imm as u32));
         let is_ahead = (*r.slot(instr.b)).wrapping_sub(counter) > step;
         r.put::<true>(Scalar::I64, counter.wrapping_add(step));
+        if A == COUNTER {
+            r.counter = r.acc;
+        }
         if is_ahead == AHEAD { r.branch::<BACK>(instr.c) } else { r.next() }
     }
 
@@ -97,17 +109,22 @@ pub(in crate::interp) fn test_bits_handler(any: bool, [a, b]: [Source; 2], back:
     instance!(test_bits[], any in [true, false], a in [SLOT, ACC], b in [SLOT, IMM], back in [true, false])
 }
 
-pub(in crate::interp) fn stride_handler(ahead: bool, step: Source, back: bool) -> Option<Handler> {
-    instance!(stride[], ahead in [true, false], step in [SLOT, IMM], back in [true, false])
+pub(in crate::interp) fn stride_handler(ahead: bool, [a, step]: [Source; 2], back: bool) -> Option<Handler> {
+    instance!(stride[], ahead in [true, false], a in [SLOT, COUNTER], step in [SLOT, IMM], back in [true, false])
 }
 
-pub(in crate::interp) fn step_handler(op: ScalarOp, ty: Scalar, [step, b]: [Source; 2], back: bool) -> Option<Handler> {
+pub(in crate::interp) fn step_handler(
+    op: ScalarOp,
+    ty: Scalar,
+    [a, step, b]: [Source; 3],
+    back: bool,
+) -> Option<Handler> {
     let ty = ty as u8;
     macro_rules! pick {
         ($($row:ident)*) => {
             match op {
                 $(ScalarOp::$row => instance!(
-                    step_and_compare[rows::$row,], ty in [I32, I64], step in [SLOT, IMM], b in [SLOT, SHORT], back in [true, false]
+                    step_and_compare[rows::$row,], ty in [I32, I64], a in [SLOT, COUNTER], step in [SLOT, IMM], b in [SLOT, SHORT], back in [true, false]
                 ),)*
                 _ => None,
             }

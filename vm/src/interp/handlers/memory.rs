@@ -89,7 +89,7 @@ pub(in crate::interp) fn load_handler(
     let ty = stored_as(ty);
     macro_rules! pick {
         ($unsigned:literal $types:tt) => {
-            instance!(load[$unsigned,], ty in $types, mode in [FIXED, PLAIN, SCALED, SUM, SCALED_PLUS, SCALED_SUM, NARROW_SUM, NARROW_STEP], a in [SLOT, ACC], keep in [true, false])
+            instance!(load[$unsigned,], ty in $types, mode in [FIXED, PLAIN, SCALED, SUM, SCALED_PLUS, SCALED_SUM, NARROW_SUM, NARROW_STEP], a in [SLOT, ACC, COUNTER], keep in [true, false])
         };
     }
     if unsigned { pick!(true [I8, I16, I32]) } else { pick!(false [I8, I16, I32, I64, F32, F64]) }
@@ -97,5 +97,5 @@ pub(in crate::interp) fn load_handler(
 
 pub(in crate::interp) fn store_handler(ty: Scalar, mode: Addressing, a: Source, value: Source) -> Option<Handler> {
     let ty = stored_as(ty);
-    instance!(store[], ty in [I8, I16, I32, I64, F32, F64], mode in [FIXED, PLAIN, SCALED, SUM, SCALED_PLUS, SCALED_SUM, NARROW_SUM, NARROW_STEP], a in [SLOT, ACC], value in [SLOT, ACC, SHORT])
+    instance!(store[], ty in [I8, I16, I32, I64, F32, F64], mode in [FIXED, PLAIN, SCALED, SUM, SCALED_PLUS, SCALED_SUM, NARROW_SUM, NARROW_STEP], a in [SLOT, ACC, COUNTER], value in [SLOT, ACC, SHORT])
 }

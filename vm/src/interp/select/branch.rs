@@ -55,7 +55,7 @@ impl Selector<'_> {
             (Op::Scalar(ScalarOp::Sub), &[a, b]) => (a, Operand::Constant(self.constant(b)?.wrapping_neg())),
             _ => return None,
         };
-        step_handler(op, ty, [SLOT, SLOT], false)?;
+        step_handler(op, ty, [SLOT; 3], false)?;
         if self.original(bound) == sum || self.is_read(sum, compare, block) {
             return None;
         }
