@@ -26,7 +26,7 @@ static LoomStatus finalize(LoomCall *call, LoomObject *object) {
     return LOOM_OK;
 }
 
-static const LoomType types[] = {{finalize, LOOM_STR("tally"), LOOM_STR("A running total.")}};
+static const LoomType types[] = {{.finalize = finalize, .is_leaf = true, .name = LOOM_STR("tally"), .doc = LOOM_STR("A running total.")}};
 
 static LoomStatus start(LoomCall *call, const uint64_t *args, uint64_t *results) {
     (void)args;

@@ -4,6 +4,7 @@ use crate::{Error, ErrorKind};
 use loomvm_loom::{Source, render};
 use loomvm_lowering::verify::verify;
 use loomvm_lowering::{bytecode, lbc};
+use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -25,7 +26,7 @@ impl Module {
     /// Reads a file of source or of bytecode, which its content tells apart.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, Error> {
         let name = path.as_ref().display().to_string();
-        let bytes = std::fs::read(path)
+        let bytes = read_limited(path.as_ref())
             .map_err(|cause| Error::new(ErrorKind::Io, format_args!("cannot read {name}: {cause}")))?;
         if lbc::is_lbc(&bytes) {
             Self::from_bytes(&bytes).map_err(|error| rejected(format_args!("{name}: {error}")))
@@ -56,6 +57,12 @@ impl Module {
             || compiled.diagnostics.iter().map(|diagnostic| render(diagnostic, source, false)).collect::<Vec<_>>();
         Self::from_bytecode(compiled.module.ok_or_else(|| rejected(errors().join("\n").trim_end()))?)
     }
+}
+
+/// Of a file above the size limit, only enough is read to show that.
+fn read_limited(path: &Path) -> std::io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)?.take(loomvm_loom::limits::SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)
 }
 
 fn rejected(cause: impl std::fmt::Display) -> Error {

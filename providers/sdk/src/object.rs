@@ -57,7 +57,12 @@ pub const fn describe_type<T: Object>(doc: &'static str) -> TypeDescriptor {
         // SAFETY: only `Ref::new` makes objects with this descriptor, and the last reference is gone.
         unsafe { guard(call, || drop(Box::from_raw(object.cast::<Boxed<T>>()))) }
     }
-    TypeDescriptor { finalize: finalize::<T>, name: Str::new(T::NAME), doc: Str::new(doc) }
+    TypeDescriptor {
+        finalize: finalize::<T>,
+        is_leaf: !std::mem::needs_drop::<T>(),
+        name: Str::new(T::NAME),
+        doc: Str::new(doc),
+    }
 }
 
 /// An owner: Loom's `ref<@T>`. Cloning makes one more owner of the same object.

@@ -45,6 +45,7 @@ typedef struct LoomObject {
 typedef struct LoomType {
     /* Runs once, on the thread that drops the last reference. It frees the object, even if it fails. */
     LoomStatus (*finalize)(LoomCall *call, LoomObject *object);
+    bool is_leaf; /* the finalizer releases no other object, which makes it cheaper to call */
     LoomStr name;
     LoomStr doc;
 } LoomType;

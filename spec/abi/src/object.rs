@@ -43,6 +43,8 @@ pub type Finalizer = unsafe extern "C" fn(call: *mut Call, object: *mut Object) 
 pub struct TypeDescriptor {
     /// Runs once, when the last reference goes.
     pub finalize: Finalizer,
+    /// The finalizer releases no other object, so the VM need not track how deeply it is nested.
+    pub is_leaf: bool,
     /// The name within the provider's namespace.
     pub name: Str,
     /// Its documentation; may be empty.

@@ -52,7 +52,7 @@ fn the_header_has_the_layouts_and_constants_of_the_crate() {
         Str LoomStr { data length }
         Call LoomCall { fail }
         Object LoomObject { count descriptor }
-        TypeDescriptor LoomType { finalize name doc }
+        TypeDescriptor LoomType { finalize is_leaf name doc }
         Buffer LoomBuffer { object data readable writable is_writable }
         Field LoomField { kind type_namespace type_name name }
         Reply LoomReply { value status }

@@ -15,7 +15,7 @@ static LoomStatus finalize(LoomCall *call, LoomObject *object) {
     return LOOM_OK;
 }
 
-static LoomType types[] = {{finalize, LOOM_STR("thing"), LOOM_STR("")}};
+static LoomType types[] = {{.finalize = finalize, .name = LOOM_STR("thing")}};
 
 /* Publishes its owner, and then fails. */
 static LoomStatus half(LoomCall *call, const uint64_t *args, uint64_t *results) {

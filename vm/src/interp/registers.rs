@@ -83,6 +83,7 @@ pub(crate) unsafe fn run(machine: &mut Machine, ip: *const Instr, acc: u64) -> H
 macro_rules! handlers {
     ($($(#[$doc:meta])* fn $name:ident $([$($generics:tt)*])? ($registers:ident) $body:block)*) => {$(
         $(#[$doc])*
+        #[allow(clippy::too_many_arguments)]
         pub(in crate::interp) unsafe fn $name $(<$($generics)*>)? (
             ip: *const $crate::interp::Instr,
             frame: *mut u64,

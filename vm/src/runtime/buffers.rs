@@ -36,8 +36,9 @@ struct Block {
     owned: Option<Vec<u8>>,
 }
 
+/// As a leaf, a buffer never waits behind other finalizers, and so is freed with its own process's `call`.
 static DESCRIPTOR: Shared<[TypeDescriptor; 1]> =
-    Shared([TypeDescriptor { finalize, name: Str::new("buffer"), doc: Str::new("") }]);
+    Shared([TypeDescriptor { finalize, is_leaf: true, name: Str::new("buffer"), doc: Str::new("") }]);
 
 impl Block {
     const fn new(data: *mut u8, length: usize, is_writable: bool, identity: usize) -> Self {
@@ -45,10 +46,6 @@ impl Block {
         let buffer = Buffer { object, data, readable: length, writable, is_writable };
         Self { buffer, size: 0, charge: 0, identity, owned: None }
     }
-}
-
-pub(crate) fn is_buffer(object: &Object) -> bool {
-    std::ptr::eq(object.descriptor, &DESCRIPTOR.0[0])
 }
 
 /// The null buffer. Its first reference is never released.

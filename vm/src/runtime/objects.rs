@@ -61,20 +61,28 @@ pub(crate) unsafe fn release(call: *mut Call, word: u64, is_pointer: bool) -> St
 
 /// # Safety
 /// The object's last reference must be gone, and `call` be valid.
-#[inline(never)]
+#[inline(always)]
 pub(crate) unsafe extern "C" fn finalize(call: *mut Call, object: *mut Object) -> Status {
+    // SAFETY: passed on from the caller; descriptors are never unloaded.
+    unsafe {
+        let descriptor = &*(*object).descriptor;
+        if descriptor.is_leaf { (descriptor.finalize)(call, object) } else { finalize_nesting(call, object) }
+    }
+}
+
+#[inline(never)]
+unsafe extern "C" fn finalize_nesting(call: *mut Call, object: *mut Object) -> Status {
     // SAFETY: nothing else can reach a dead object, so its count is free to hold a link.
     FINALIZERS.with(|finalizers| unsafe {
         let depth = finalizers.depth.get();
-        // A buffer nests nothing, and must be freed with the `call` of its own process.
-        if depth >= DEEPEST_FINALIZER && !super::buffers::is_buffer(&*object) {
+        if depth >= DEEPEST_FINALIZER {
             (*object).count.store(finalizers.waiting.replace(object) as usize, Ordering::Relaxed);
             return OK;
         }
         finalizers.depth.set(depth + 1);
         let mut status = ((*(*object).descriptor).finalize)(call, object);
         while let Some(next) = NonNull::new(finalizers.waiting.get()).filter(|_| depth == 0) {
-            finalizers.waiting.set(next.as_ref().count.swap(1, Ordering::Relaxed) as *mut Object);
+            finalizers.waiting.set(next.as_ref().count.load(Ordering::Relaxed) as *mut Object);
             status |= ((*next.as_ref().descriptor).finalize)(call, next.as_ptr());
         }
         finalizers.depth.set(depth);

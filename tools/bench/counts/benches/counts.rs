@@ -31,7 +31,7 @@ fn warm(source: &str, tier: Tier, entry: &'static str, argument: impl Into<Value
 }
 
 #[library_benchmark]
-#[bench::dispatch(warm(LOOPS, Tier::Interp, "main", 1))]
+#[bench::dispatch(warm(LOOPS, Tier::Interp, "main", 2_000))]
 #[bench::interpreted_calls(warm(RECURSION, Tier::Interp, "main", 24))]
 #[bench::compiled_calls(warm(RECURSION, Tier::Jit, "main", 24))]
 #[bench::interpreted_provider_calls(warm(BOUNDARY, Tier::Interp, "lifecycle", 100_000i64))]
