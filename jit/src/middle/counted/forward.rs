@@ -26,7 +26,7 @@ pub fn forward(
     };
     let stream_of = |inst: &Inst| streams.get(&[inst.args[1], inst.args[2]]);
     let (written, stored) = (stream_of(store).filter(|_| last.contains(store))?, store.args[3]);
-    let step = written.step.as_constant()?;
+    let step = written.step.as_constant().filter(|&step| i32::try_from(step).is_ok())?;
     let reads_last_store = |inst: &&Inst| {
         let is_one_behind = |read: &Stream| {
             read.start == written.start
