@@ -15,10 +15,28 @@ pub fn expand(body: &mut Body) {
             Scalar::I32 | Scalar::I64 => integer(builder, op, &inst.args, to),
             Scalar::F32 | Scalar::F64 => float(builder, op, &inst.args, to),
             Scalar::I1 if matches!(op, SToF | UToF) => narrow(builder, op, &inst.args, to),
+            Scalar::I1 => truth(builder, op, &inst.args),
             _ => None,
         }
         .into()
     });
+}
+
+/// Arithmetic and order on `i1`, as logic. Read as signed, true is the lesser.
+fn truth(builder: &mut Builder<'_>, op: ScalarOp, args: &[Value]) -> Option<Value> {
+    let &[a, b] = args else { return None };
+    let (logic, kept, negated) = match op {
+        Add | Sub => return Some(builder.binary(Xor, a, b)),
+        Mul | MinU | MaxS => return Some(builder.binary(And, a, b)),
+        MaxU | MinS => return Some(builder.binary(Or, a, b)),
+        Ugt | Slt => (And, a, b),
+        Ult | Sgt => (And, b, a),
+        Uge | Sle => (Or, a, b),
+        Ule | Sge => (Or, b, a),
+        _ => return None,
+    };
+    let opposite = builder.with(Xor, negated, 1);
+    Some(builder.binary(logic, kept, opposite))
 }
 
 fn narrow(builder: &mut Builder<'_>, op: ScalarOp, args: &[Value], to: Scalar) -> Option<Value> {
