@@ -6,6 +6,7 @@ use loomvm::{Engine, Module, Program, Settings, Tier};
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::ffi::OsStr;
 use std::io::Write;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -61,6 +62,13 @@ pub fn finish(command: &mut Command, input: &[u8]) -> Ran {
     });
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     Ran { pid, status: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+}
+
+/// The seeds of a property test: `usual`, unless `LOOMVM_SEEDS` gives a range.
+pub fn seeds(usual: Range<u64>) -> Range<u64> {
+    let Ok(text) = std::env::var("LOOMVM_SEEDS") else { return usual };
+    let range = text.split_once("..").and_then(|(start, end)| Some(start.parse().ok()?..end.parse().ok()?));
+    range.expect("LOOMVM_SEEDS is a range, such as 0..1000")
 }
 
 /// Every tier, and then tier-up forced at two sets of moments.

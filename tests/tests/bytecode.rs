@@ -111,8 +111,8 @@ fn damage_and_newer_versions_are_named() {
 
 #[test]
 fn a_mutant_that_the_verifier_accepts_runs_safely_in_every_tier() {
-    let (original, mut rng, mut accepted) = (lbc::write(&sample()), fastrand::Rng::with_seed(4), 0);
-    for _ in 0..std::env::var("LOOMVM_SEEDS").map_or(3000, |seeds| seeds.parse().unwrap()) {
+    let (original, mut accepted) = (lbc::write(&sample()), 0);
+    for mut rng in loomvm_tests::seeds(0..3000).map(fastrand::Rng::with_seed) {
         let mut bytes = original.clone();
         for _ in 0..rng.usize(1..3) {
             let position = rng.usize(16..bytes.len());

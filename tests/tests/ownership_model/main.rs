@@ -1,5 +1,5 @@
 //! On random control-flow graphs, the checker's verdict and each finalizer's moment match a naive model.
-//! `LOOMVM_SEEDS` sets how many graphs are tried.
+//! `LOOMVM_SEEDS=0..50000` tries more graphs.
 
 mod model;
 mod program;
@@ -92,9 +92,9 @@ mod recorder {
 
 #[test]
 fn verdicts_and_finalizer_moments_match_the_model() {
-    let seeds = std::env::var("LOOMVM_SEEDS").map_or(600, |seeds| seeds.parse().unwrap());
+    let seeds = loomvm_tests::seeds(0..600);
     let mut verdicts = std::collections::BTreeMap::<&str, u64>::new();
-    for seed in 0..seeds {
+    for seed in seeds.clone() {
         let program = program::Program::random(&mut fastrand::Rng::with_seed(seed));
         let (source, model) = (program.source(), model::Model::new(&program));
         let compiled = loomvm_lowering::compile(&Source::new("random.loom", &source));
@@ -123,5 +123,8 @@ fn verdicts_and_finalizer_moments_match_the_model() {
             assert_eq!(WORLD.take().into_history(), history, "seed {seed}, {settings:?}\n{source}");
         }
     }
-    assert!(verdicts.len() == 5 && verdicts["accepted"] > seeds / 3, "the graphs are too alike: {verdicts:?}");
+    assert!(
+        verdicts.len() == 5 && verdicts["accepted"] > (seeds.end - seeds.start) / 3,
+        "the graphs are too alike: {verdicts:?}"
+    );
 }

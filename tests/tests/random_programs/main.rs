@@ -6,6 +6,7 @@ mod generator;
 mod probe;
 
 use loomvm::{Engine, Error, Module, Settings, Tier};
+use loomvm_tests::seeds;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -58,17 +59,11 @@ fn check(source: &str, seed: u64) {
     }
 }
 
-fn seeds() -> Range<u64> {
-    let Ok(text) = std::env::var("LOOMVM_SEEDS") else { return DEFAULT_SEEDS };
-    let range = text.split_once("..").and_then(|(start, end)| Some(start.parse().ok()?..end.parse().ok()?));
-    range.expect("LOOMVM_SEEDS is a range, such as 0..1000")
-}
-
 #[test]
 fn every_tier_agrees_with_unoptimized_interpretation() {
     // A crash leaves its program in this file.
-    let path = format!("{}/random-{}.loom", env!("CARGO_TARGET_TMPDIR"), seeds().start);
-    for seed in seeds() {
+    let path = format!("{}/random-{}.loom", env!("CARGO_TARGET_TMPDIR"), seeds(DEFAULT_SEEDS).start);
+    for seed in seeds(DEFAULT_SEEDS) {
         let source = format!("// Seed {seed}\n{}", generator::program(seed));
         std::fs::write(&path, &source).unwrap();
         assert!(
