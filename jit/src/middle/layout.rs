@@ -16,8 +16,10 @@ pub fn spend_in_cycles(body: &mut Body) {
         let insts = &mut body.blocks[block].insts;
         let is_paid = insts.iter().any(|inst| inst.op == Op::Spend);
         insts.retain(|inst| inst.op != Op::Spend || defs.constant(inst.args[0]) != Some(0));
-        if !is_paid && cfg.predecessors(block).iter().any(|&from| cfg.is_retreating(from, block)) {
-            let (one, loc) = (body.new_value(Ty::I64), body.blocks[block].terminator.loc);
+        if !is_paid && let Some(&latch) = cfg.predecessors(block).last().filter(|&&from| cfg.is_retreating(from, block))
+        {
+            // The way round was written at the loop, which is where a profile should point.
+            let (one, loc) = (body.new_value(Ty::I64), body.blocks[latch].terminator.loc);
             let spend = [Inst::new(Op::Const(1), &[], &[one], loc), Inst::new(Op::Spend, &[one], &[], loc)];
             body.blocks[block].insts.splice(0..0, spend);
         }
