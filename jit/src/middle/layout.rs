@@ -6,7 +6,7 @@ use loomvm_lowering::analysis::Cfg;
 use loomvm_lowering::bytecode::{Body, Edge, Exit, Hints, Inst};
 use loomvm_lowering::opt::Defs;
 use loomvm_lowering::opt::loops::Loops;
-use loomvm_spec::ids::Block;
+use loomvm_spec::ids::{Block, Loc};
 use loomvm_spec::{Op, Ty};
 
 /// Makes each cycle spend a reduction at its head, unless that has a `spend` already.
@@ -16,14 +16,17 @@ pub fn spend_in_cycles(body: &mut Body) {
         let insts = &mut body.blocks[block].insts;
         let is_paid = insts.iter().any(|inst| inst.op == Op::Spend);
         insts.retain(|inst| inst.op != Op::Spend || defs.constant(inst.args[0]) != Some(0));
-        if !is_paid && let Some(&latch) = cfg.predecessors(block).last().filter(|&&from| cfg.is_retreating(from, block))
-        {
-            // The way round was written at the loop, which is where a profile should point.
-            let (one, loc) = (body.new_value(Ty::I64), body.blocks[latch].terminator.loc);
+        if !is_paid && cfg.predecessors(block).iter().any(|&from| cfg.is_retreating(from, block)) {
+            let (one, loc) = (body.new_value(Ty::I64), start_of(body, block));
             let spend = [Inst::new(Op::Const(1), &[], &[one], loc), Inst::new(Op::Spend, &[one], &[], loc)];
             body.blocks[block].insts.splice(0..0, spend);
         }
     }
+}
+
+/// The location of a loop's safepoint: as in the interpreter, that of the first op of its head.
+pub fn start_of(body: &Body, head: Block) -> Loc {
+    body.blocks[head].insts.first().map_or(body.blocks[head].terminator.loc, |inst| inst.loc)
 }
 
 /// The blocks of a body in which only jumps pass arguments or lead to joins.

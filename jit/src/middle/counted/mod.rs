@@ -235,7 +235,7 @@ impl<'a> Counted<'a> {
         let left =
             if self.direction > 0 { builder.binary(Sub, goal, state[0]) } else { builder.binary(Sub, state[0], goal) };
         let length = builder.with(MinU, left, CHUNK);
-        builder.effect(Op::Spend, &[length]);
+        builder.push(Inst::new(Op::Spend, &[length], &[], super::layout::start_of(builder.body, self.blocks[0])));
         let end = builder.binary(if self.direction > 0 { Add } else { Sub }, state[0], length);
 
         let fast = duplicator.copy(body, self.blocks);

@@ -14,7 +14,9 @@ const TO_ZERO: i32 = 11;
 
 /// Whether the flags can hold the answer of `op`, if that is a comparison of this type.
 pub fn is_comparable(op: ScalarOp, from: Scalar) -> bool {
-    op.swapped().is_some() && !from.is_narrow_float() && (from != Scalar::I1 || matches!(op, Eq | Ne))
+    op.swapped().is_some()
+        && !from.is_narrow_float()
+        && (from != Scalar::I1 || matches!(op, Eq | Ne | Ult | Ule | Ugt | Uge))
 }
 
 impl Selector<'_> {
