@@ -167,7 +167,14 @@ pub fn subjects(ty: Ty) -> Vec<Subject> {
     );
     for &(name, dict, define) in GELU {
         all.push(
-            subject(name, ty, 1, ty, move |x| Outcome::Near(define(x), x[0])).annotated(format!("{dict}: {}", ty.name)),
+            subject(
+                name,
+                ty,
+                1,
+                ty,
+                move |x| if define(x).is_nan() { Outcome::Nan } else { Outcome::Near(define(x), x[0]) },
+            )
+            .annotated(format!("{dict}: {}", ty.name)),
         );
     }
     for (quarters, name) in ["sinturnsf", "costurnsf"].into_iter().enumerate() {
