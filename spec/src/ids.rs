@@ -1,13 +1,13 @@
 //! Dense indexes into the tables of a module or of one function body.
 
-use cranelift_entity::entity_impl;
-
+/// Defines `u32` newtypes that index dense maps. The calling crate must depend on `cranelift-entity`.
+#[macro_export]
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident $prefix:literal;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $name(u32);
-        entity_impl!($name, $prefix);
+        cranelift_entity::entity_impl!($name, $prefix);
     )*};
 }
 

@@ -130,6 +130,7 @@ fn a_finalizer_that_panics_fails_the_call_and_nothing_leaks() {
             assert_eq!((error.kind(), live()), (ErrorKind::Panic, 0));
             assert!(error.message().contains("an unlucky finalizer"), "{error}");
         }
+        assert_eq!(Handle::from(Cell::new(13)).release().unwrap_err(), "an unlucky finalizer");
         // The last reference goes inside the export, and then while the export is panicking.
         let risk = program.function::<(Ref<Cell>, &str), Ref<Cell>>("call_risk").unwrap();
         for how in ["fail", "panic"] {

@@ -256,3 +256,20 @@ fn link_errors_show_their_source_line() {
         );
     }
 }
+
+#[test]
+fn a_new_provider_can_depend_on_a_repository() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("HEAD"), "").unwrap();
+    let bare = format!("file://{}", folder.path().canonicalize().unwrap().display());
+    let sources = [
+        ("https://example.com/loomvm", "https://example.com/loomvm"),
+        ("git@example.com:a/b.git", "ssh://git@example.com/a/b.git"),
+        (".", &bare),
+    ];
+    for (number, (given, url)) in sources.into_iter().enumerate() {
+        finish(command().current_dir(&folder).args(["provider", "new", &format!("p{number}"), "--sdk", given]), b"");
+        let manifest = std::fs::read_to_string(folder.path().join(format!("p{number}/Cargo.toml"))).unwrap();
+        assert!(manifest.contains(&format!("loomvm-sdk = {{ git = \"{url}\" }}")), "{manifest}");
+    }
+}

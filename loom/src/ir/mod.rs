@@ -15,18 +15,7 @@ pub use loomvm_spec::source_op::{Arithmetic, Family, SourceOp};
 pub use module::*;
 pub use types::*;
 
-use cranelift_entity::entity_impl;
-
-macro_rules! ids {
-    ($($(#[$doc:meta])* $name:ident $prefix:literal;)*) => {$(
-        $(#[$doc])*
-        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub struct $name(u32);
-        entity_impl!($name, $prefix);
-    )*};
-}
-
-ids! {
+loomvm_spec::ids! {
     /// A value of a function.
     Value "%";
     /// A block of a function's body, or the one block of a region.

@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering;
 
 /// Owns one reference to an object whose type is known only at run time.
 ///
-/// Dropping the last reference runs the finalizer. If that panics, so does the drop.
+/// Dropping the last reference runs the finalizer. If that panics, so does the drop; [`release`](Self::release) does not.
 // Invariant: the pointer names a live object, and this value accounts for one of its references.
 #[repr(transparent)]
 #[derive(PartialEq, Eq, Hash)]
@@ -67,16 +67,30 @@ impl Handle {
         unsafe { self.0.as_ref() }
     }
 
-    fn finalize(&mut self) {
+    /// Drops the handle, and gives a finalizer's failure as its message rather than as a panic.
+    pub fn release(self) -> Result<(), String> {
+        // SAFETY: the handle is not dropped afterwards.
+        unsafe { ManuallyDrop::new(self).end() }
+    }
+
+    /// # Safety
+    /// The handle must not be used again.
+    #[inline]
+    unsafe fn end(&self) -> Result<(), String> {
+        // SAFETY: passed on from the caller.
+        if self.header().release() { unsafe { self.finalize() } } else { Ok(()) }
+    }
+
+    /// # Safety
+    /// The last reference must be gone.
+    unsafe fn finalize(&self) -> Result<(), String> {
         let mut sink = Sink::default();
-        // SAFETY: `drop` gave up the last reference, so nothing else can reach the object.
+        // SAFETY: nothing else can reach the object.
         unsafe {
             let finalize = host().map_or((*self.descriptor()).finalize, |host| host.finalize);
             finalize(sink.as_call(), self.as_ptr());
         }
-        if let Some((_, message)) = sink.failure.filter(|_| !std::thread::panicking()) {
-            std::panic::resume_unwind(Box::new(message));
-        }
+        sink.failure.map_or(Ok(()), Err)
     }
 }
 
@@ -91,8 +105,11 @@ impl Clone for Handle {
 impl Drop for Handle {
     #[inline]
     fn drop(&mut self) {
-        if self.header().release() {
-            self.finalize();
+        // SAFETY: this is its last use.
+        if let Err(message) = unsafe { self.end() }
+            && !std::thread::panicking()
+        {
+            std::panic::resume_unwind(Box::new(message));
         }
     }
 }

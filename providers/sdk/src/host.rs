@@ -1,6 +1,6 @@
 //! The link to the VM that loaded this copy of the SDK.
 
-use loomvm_abi::{Call, FAILURE_PANIC, Host, Str};
+use loomvm_abi::{Call, Host, Str};
 use std::sync::atomic::{AtomicPtr, Ordering};
 
 static HOST: AtomicPtr<Host> = AtomicPtr::new(std::ptr::null_mut());
@@ -21,18 +21,18 @@ pub(crate) fn host() -> Option<&'static Host> {
 #[repr(C)]
 pub struct Sink {
     call: Call,
-    /// The first failure: whether it was a panic, and its message.
-    pub failure: Option<(bool, String)>,
+    /// The message of the first failure.
+    pub failure: Option<String>,
 }
 
 impl Default for Sink {
     #[inline]
     fn default() -> Self {
-        unsafe extern "C" fn record(call: *mut Call, kind: u32, message: Str) {
+        unsafe extern "C" fn record(call: *mut Call, _kind: u32, message: Str) {
             // SAFETY: this function is reached only through the `call` at the start of a live sink,
             // and the ABI keeps the message valid during the call.
             let (sink, message) = unsafe { (&mut *call.cast::<Sink>(), message.bytes()) };
-            sink.failure.get_or_insert_with(|| (kind == FAILURE_PANIC, String::from_utf8_lossy(message).into_owned()));
+            sink.failure.get_or_insert_with(|| String::from_utf8_lossy(message).into_owned());
         }
         Self { call: Call { fail: record }, failure: None }
     }

@@ -35,7 +35,7 @@ impl Loaded {
         let mut sink = Sink::default();
         // SAFETY: the tables were checked, and the arguments are what the ABI promises.
         if interface.tables.load.is_some_and(|load| unsafe { load(sink.as_call(), &HOST, &mut state) } != OK) {
-            let cause = sink.failure.map_or_else(|| "it gave no reason".to_owned(), |failure| failure.1);
+            let cause = sink.failure.unwrap_or_else(|| "it gave no reason".to_owned());
             return Err(Error::new(
                 ErrorKind::Registration,
                 format_args!("{} failed to load: {cause}", interface.origin),

@@ -38,8 +38,14 @@ impl<'a> World<'a> {
 
     /// Ends the sample: its handles are dropped, and then the deinitializers run.
     pub fn finish(self) -> Result<(), Fault> {
-        drop(self.values);
-        self.process.finish().map_err(|error| Fault { span: self.check.span, message: error.to_string() })
+        let handles = self
+            .values
+            .into_iter()
+            .flatten()
+            .filter_map(|part| if let Part::Handle(handle) = part { handle } else { None });
+        let failures: Vec<String> = handles.filter_map(|handle| handle.release().err()).collect();
+        let failure = failures.into_iter().next().or_else(|| Some(self.process.finish().err()?.to_string()));
+        failure.map_or(Ok(()), |message| Err(Fault { span: self.check.span, message }))
     }
 
     pub fn parts(&self, value: Value) -> &[Part] {

@@ -103,7 +103,7 @@ impl Run {
         // Whoever read what `io` printed has stopped, as `head` does.
         let output = output.map_err(|error| {
             if error.message() == loomvm_io::CLOSED_PIPE { Failure::ClosedPipe } else { error.into() }
-        })?;
+        })??;
         process.finish()?;
         let mut stdout = io::stdout();
         stdout.write_all(&output).and_then(|()| stdout.flush())?;
@@ -182,10 +182,18 @@ fn entry_arguments(
     words.iter().zip(&signature.params).enumerate().map(parse).collect()
 }
 
-fn lines(results: Vec<Value<'_>>) -> Vec<u8> {
-    let line = |result: Value<'_>| match result {
-        Value::Buffer(Some(bytes)) => bytes,
-        other => other.to_string().into_bytes(),
-    };
-    results.into_iter().flat_map(|result| line(result).into_iter().chain(*b"\n")).collect()
+/// The results as text. Their handles are released, which may fail.
+fn lines(results: Vec<Value<'_>>) -> Outcome<Vec<u8>> {
+    let (mut text, mut released) = (Vec::new(), Ok(()));
+    for result in results {
+        match &result {
+            Value::Buffer(Some(bytes)) => text.extend(bytes),
+            other => text.extend(other.to_string().bytes()),
+        }
+        text.push(b'\n');
+        if let Value::Handle(Some(handle)) = result {
+            released = released.and(handle.release());
+        }
+    }
+    released.map(|()| text).map_err(|message| Failure::Program(format!("a result's finalizer failed: {message}")))
 }

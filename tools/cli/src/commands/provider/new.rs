@@ -69,8 +69,8 @@ impl New {
     /// Where Cargo finds the SDK and the VM, as the inside of a TOML table.
     fn dependencies(&self) -> Outcome<[String; 2]> {
         let quoted = |text: &str| serde_json::Value::from(text).to_string();
-        if let Some(url) = self.sdk.as_deref().filter(|source| source.contains("://")) {
-            return Ok([(); 2].map(|()| format!("git = {}", quoted(url))));
+        if let Some(url) = self.sdk.as_deref().and_then(git_url) {
+            return Ok([(); 2].map(|()| format!("git = {}", quoted(&url))));
         }
         let checkout =
             self.sdk.as_ref().map_or_else(|| Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."), PathBuf::from);
@@ -84,6 +84,19 @@ impl New {
                 checkout.display()
             ))
         })
+    }
+}
+
+/// `source` as Cargo wants it, if it is a URL, git's `user@host:path`, or the folder of a bare repository.
+fn git_url(source: &str) -> Option<String> {
+    let path = Path::new(source);
+    if source.contains("://") {
+        Some(source.to_owned())
+    } else if path.join("HEAD").is_file() {
+        Some(format!("file://{}", path.canonicalize().ok()?.display()))
+    } else {
+        let (login, repository) = source.split_once(':').filter(|(login, _)| login.contains('@') && !path.exists())?;
+        Some(format!("ssh://{login}/{}", repository.trim_start_matches('/')))
     }
 }
 
