@@ -22,21 +22,19 @@ pub fn expand(body: &mut Body) {
     });
 }
 
-/// Arithmetic and order on `i1`, as logic. Read as signed, true is the lesser.
+/// Arithmetic and signed order on `i1`, by ops that hold for 0 and 1. Read as signed, true is the lesser.
 fn truth(builder: &mut Builder<'_>, op: ScalarOp, args: &[Value]) -> Option<Value> {
-    let &[a, b] = args else { return None };
-    let (logic, kept, negated) = match op {
-        Add | Sub => return Some(builder.binary(Xor, a, b)),
-        Mul | MinU | MaxS => return Some(builder.binary(And, a, b)),
-        MaxU | MinS => return Some(builder.binary(Or, a, b)),
-        Ugt | Slt => (And, a, b),
-        Ult | Sgt => (And, b, a),
-        Uge | Sle => (Or, a, b),
-        Ule | Sge => (Or, b, a),
+    let same = match op {
+        Add | Sub => Xor,
+        Mul | MinU | MaxS => And,
+        MaxU | MinS => Or,
+        Slt => Ugt,
+        Sle => Uge,
+        Sgt => Ult,
+        Sge => Ule,
         _ => return None,
     };
-    let opposite = builder.with(Xor, negated, 1);
-    Some(builder.binary(logic, kept, opposite))
+    Some(builder.binary(same, args[0], args[1]))
 }
 
 fn narrow(builder: &mut Builder<'_>, op: ScalarOp, args: &[Value], to: Scalar) -> Option<Value> {

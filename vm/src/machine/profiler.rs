@@ -2,7 +2,7 @@
 
 use super::Machine;
 use super::frames::{self, Call, Place};
-use crate::StackFrame;
+use crate::{StackFrame, Tier};
 use hashbrown::HashMap;
 use loomvm_spec::ids::ImportId;
 use std::ops::ControlFlow;
@@ -81,7 +81,8 @@ impl Machine {
                 stack.extend(frame.calls());
                 if stack.len() < SAMPLED_CALLS { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
             });
-            matches!(place, Place::Compiled(_)) || matches!(place, Place::Entry(target) if (*target).is_compiled())
+            matches!(place, Place::Compiled(_))
+                || matches!(place, Place::Entry(target) if (*target).is_compiled() || linked.settings.tier == Tier::Jit)
         };
         stack.truncate(SAMPLED_CALLS);
         let own = elapsed.saturating_sub(profiler.add_imports(&stack));
