@@ -246,3 +246,34 @@ fn the_memory_limit_counts_the_buffers_that_are_alive() {
         }
     }
 }
+
+/// The outer loop's buffer is borrowed on the first trip and held on all later ones.
+const REPLACING_NEST: &str = "func.def public @replace(%first: buffer, %size: offset, %trips: index) -> (i32) {
+  %zero = index.constant 0 : index
+  %one = index.constant 1 : index
+  %none = scalar.constant 0 : i32
+  %last, %total = scf.for %i = [%zero to %trips step %one](%old = %first : buffer, %outer = %none : i32) -> (buffer, i32) {
+    %sum = scf.for %j = [%zero to %trips step %one](%inner = %outer : i32) -> (i32) {
+      %byte = buffer.load.i8.u %old[%j]
+      %next = scalar.addi %inner, %byte : i32
+      scf.yield %next : i32
+    }
+    %new = buffer.alloca<private> align(1) %size : buffer
+    scf.yield %new, %sum : buffer, i32
+  }
+  func.return %total : i32
+}";
+
+#[test]
+fn a_loop_that_moves_to_compiled_code_hands_over_the_buffer_that_it_holds() {
+    let module = loomvm::Module::from_source("nest.loom", REPLACING_NEST).unwrap();
+    for seed in 0..40 {
+        let engine =
+            loomvm::Engine::with_settings(loomvm::Settings { forced_tier_up: Some(seed), ..Default::default() });
+        let program = engine.link(&module).unwrap();
+        let replace = program.function::<(&[u8], u64, i64), i32>("replace").unwrap();
+        let process = &mut program.process_with(&Limits { max_memory: Some(1 << 20), ..Limits::default() }).unwrap();
+        assert_eq!(replace.call(process, (&[1; 12], 300_000, 12)).unwrap(), 12);
+        assert_eq!(replace.call(process, (&[1], 900_000, 1)).map_err(|error| error.kind()), Ok(1), "seed {seed}");
+    }
+}

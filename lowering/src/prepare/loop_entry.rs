@@ -8,7 +8,7 @@ use crate::opt::peel::peel_around;
 use cranelift_entity::SecondaryMap;
 use hashbrown::HashSet;
 use loomvm_spec::ids::{Block, Value};
-use loomvm_spec::{Op, Trap};
+use loomvm_spec::{Op, Trap, Ty};
 
 /// Renaming costs blocks times redefined values. Past this, a loop finishes in the interpreter.
 const MOST_RENAMING: usize = 1 << 24;
@@ -23,18 +23,23 @@ pub struct LoopEntry {
 
 /// The entry at `head` of an optimized body.
 pub fn loop_entry(original: &Body, head: Block) -> Option<LoopEntry> {
-    let Some(peeled) = peel_around(original, head) else { return enter_at(original, head) };
-    let mut entry = enter_at(&peeled.body, peeled.block)?;
-    entry.args.iter_mut().for_each(|arg| *arg = peeled.originals.get(arg).copied().unwrap_or(*arg));
+    // Which buffers are held is as the interpreter has it, though a peeled first trip might only borrow one.
+    let mut counted = original.clone();
+    count_buffers(&mut counted);
+    let Some(peeled) = peel_around(original, head) else {
+        return enter_at(original, head, |value| counted.types[value]);
+    };
+    let unpeeled = |value: Value| peeled.originals.get(&value).copied().unwrap_or(value);
+    let mut entry = enter_at(&peeled.body, peeled.block, |value| counted.types[unpeeled(value)])?;
+    entry.args.iter_mut().for_each(|arg| *arg = unpeeled(*arg));
     Some(entry)
 }
 
-fn enter_at(original: &Body, head: Block) -> Option<LoopEntry> {
+/// `passed_as` gives the type with which a live value arrives.
+fn enter_at(original: &Body, head: Block, passed_as: impl Fn(Value) -> Ty) -> Option<LoopEntry> {
     let cfg = Cfg::new(original);
     let roots = Roots::new(original, &cfg);
     let liveness = Liveness::new(original, &cfg, Numbering::of_type(original, |ty| !ty.is_linear()));
-    let mut counted = original.clone();
-    count_buffers(&mut counted);
 
     let head_params = &original.blocks[head].params;
     let held = roots.sets.members(roots.on_entry(head)).into_iter().map(|root| roots.numbering.value(root));
@@ -45,7 +50,7 @@ fn enter_at(original: &Body, head: Block) -> Option<LoopEntry> {
     let constants = take_constants(&mut body, &mut incoming);
     let preheader = add_preheader(&mut body, &cfg, head);
     let (entry, loc) = (body.entry(), body.blocks[head].terminator.loc);
-    let mut params: Values = head_params.iter().map(|&param| body.new_value(counted.types[param])).collect();
+    let mut params: Values = head_params.iter().map(|&param| body.new_value(passed_as(param))).collect();
     let terminator = Terminator::jump(Edge::new(preheader, &params), loc);
     body.blocks[entry] = BlockData { params: Values::new(), insts: constants, terminator };
 
@@ -60,10 +65,10 @@ fn enter_at(original: &Body, head: Block) -> Option<LoopEntry> {
     for &value in &incoming {
         if still_defined.contains(&value) {
             redefined.push(value);
-            first_names.push(body.new_value(counted.types[value]));
+            first_names.push(body.new_value(passed_as(value)));
             params.extend(first_names.last().copied());
         } else {
-            body.types[value] = counted.types[value];
+            body.types[value] = passed_as(value);
             params.push(value);
         }
     }

@@ -35,6 +35,10 @@ impl Memory {
         Self { used: 0, limit: limits.max_memory.unwrap_or(usize::MAX), pool: Pool::default() }
     }
 
+    pub(super) fn is_unused(&self) -> bool {
+        self.used == 0
+    }
+
     pub(super) fn available(&self) -> usize {
         self.limit - self.used
     }

@@ -130,6 +130,10 @@ impl Drop for Machine {
                 provider.end_process(state);
             }
         }
+        if cfg!(debug_assertions) && !std::thread::panicking() {
+            self.free_stack();
+            assert!(self.memory.is_unused(), "a buffer of the process was never released");
+        }
     }
 }
 
