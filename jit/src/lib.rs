@@ -11,6 +11,8 @@ mod middle;
 mod x64;
 
 pub use x64::Cpu;
+#[cfg(all(target_arch = "x86_64", unix))]
+pub use x64::host_call::{HostArguments, call_from_host};
 
 use loomvm_lowering::bytecode::{Body, Module};
 use loomvm_spec::frame::{Context, EntryCell, Runtime, Stop};
@@ -70,22 +72,6 @@ pub struct Jit {
 
 type Trampoline = unsafe extern "C" fn(*mut Context, usize) -> Stop;
 
-/// Calls an entry as [`Jit::run`] does, but with up to four words and four floats as its own arguments.
-/// If it returns, a single result comes back as `R`: `u64` for a word, `f64` for the bits of a float.
-///
-/// The frame needs no return address. After any other stop, the caller must put the resume stub there.
-pub type HostCall<R> =
-    unsafe extern "C" fn(*mut Context, usize, u64, u64, u64, u64, f64, f64, f64, f64) -> HostReply<R>;
-
-/// What a [`HostCall`] gives, in two registers.
-#[repr(C)]
-pub struct HostReply<R> {
-    /// Why it stopped.
-    pub stop: Stop,
-    /// Means something only after [`Stop::Returned`].
-    pub result: R,
-}
-
 impl Jit {
     /// A compiler that uses what this processor has.
     pub fn new() -> Result<Self, Error> {
@@ -105,11 +91,6 @@ impl Jit {
     #[inline]
     pub fn resume_stub(&self) -> usize {
         self.stubs.returned
-    }
-
-    /// The address of a [`HostCall`].
-    pub fn host_call_stub(&self) -> usize {
-        self.stubs.host_call
     }
 
     /// The first content of every [`EntryCell`]. It stops with [`Stop::Entering`].

@@ -283,3 +283,29 @@ fn a_process_with_buffers_can_end_at_any_depth_of_nested_finalizers() {
         }
     }
 }
+
+#[test]
+fn words_and_floats_pass_in_registers_also_when_the_call_stops_on_its_way() {
+    let source = "func.def public @blend(%a: f32, %n: i32, %b: f64, %m: i64) -> (f64) {
+      %zero = scalar.constant 0 : i32
+      %one = scalar.constant 1 : i32
+      %is_last = scalar.cmpi eq, %n, %zero : i32
+      func.exit %is_last : i1 {
+        %wide = scalar.extf %a : f32 to f64
+        %scale = scalar.sitofp %m : i64 to f64
+        %last = scalar.fmaf %wide, %scale, %b : f64
+        func.return %last : f64
+      }
+      %less = scalar.subi %n, %one : i32
+      %below = func.call @blend(%a, %less, %b, %m) : (f32, i32, f64, i64) -> (f64)
+      %sum = scalar.addf %below, %b : f64
+      func.return %sum : f64
+    }";
+    for program in programs(source, |_| ()) {
+        let blend = program.function::<(f32, i32, f64, i64), f64>("blend").unwrap();
+        let process = &mut program.process().unwrap();
+        for depth in [0, 1, 0, 100_000, 3].repeat(3) {
+            assert_eq!(blend.call(process, (1.5, depth, 0.25, -2)).unwrap(), -2.75 + 0.25 * f64::from(depth));
+        }
+    }
+}

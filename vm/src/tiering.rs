@@ -26,8 +26,6 @@ const HEAT_PER_OP: u64 = 16;
 pub(crate) struct Native {
     pub entry: usize,
     pub extent_slots: usize,
-    /// The stub for calls from the host, which here is one load away.
-    pub host_call: usize,
 }
 
 /// The compiled rest of a function, from a loop head.
@@ -252,11 +250,7 @@ fn publish(linked: &Linked, target: &Target, body: Body) -> Result<Range<usize>,
     let unit = Unit { function: target.function, body, cell: &target.cell };
     let code = jit.compile(&linked.module, unit, linked).map_err(|error| error.to_string())?;
     linked.register(code.range, Arc::new(code.sites));
-    let native = target.native.get_or_init(|| Native {
-        entry: code.entry,
-        extent_slots: code.extent_slots as usize,
-        host_call: jit.host_call_stub(),
-    });
+    let native = target.native.get_or_init(|| Native { entry: code.entry, extent_slots: code.extent_slots as usize });
     target.cell.code.store(native.entry, Ordering::Release);
     Ok(code.instructions)
 }

@@ -5,6 +5,8 @@
 
 mod emit;
 mod encode;
+#[cfg(all(target_arch = "x86_64", unix))]
+pub mod host_call;
 mod inst;
 mod opcodes;
 mod registers;

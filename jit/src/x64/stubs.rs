@@ -13,8 +13,6 @@ use std::mem::offset_of;
 pub struct Stubs {
     /// `extern "C" fn(context, entry) -> Stop`
     pub run: usize,
-    /// A [`HostCall`](crate::HostCall).
-    pub host_call: usize,
     /// `extern "C" fn(context, return_address) -> Stop`
     pub return_to: usize,
     /// `extern "C" fn(context) -> Stop`
@@ -32,10 +30,7 @@ pub struct Stubs {
 }
 
 /// Below the six saved registers and the return address, this aligns the stack to 16 bytes.
-const LOCALS: i32 = 24;
-
-/// Where C passes the four words of a host call. None is overwritten before it is read.
-const HOST_ARGUMENTS: [u8; 4] = [RDX, RCX, 8, 9];
+pub(super) const LOCALS: i32 = 24;
 
 macro_rules! field {
     ($name:ident) => {
@@ -79,6 +74,7 @@ impl Bank {
 }
 
 /// Saves what C wants kept, and leaves the context in `rax` and the second argument in `r11`.
+/// `call_from_host` builds the same frame.
 fn enter(ops: &mut Assembler) -> usize {
     ops.align(16, 0xCC);
     let start = ops.offset().0;
@@ -125,14 +121,6 @@ impl Stubs {
         leave(ops, Stop::Returned);
         dynasm!(ops; .arch x64; ->compiled_caller:; push QWORD [rbp]; jmp r11);
 
-        // C's third to sixth arguments become Loom's first four, and floats are in place already.
-        let host_call = enter(ops);
-        for (to, from) in ARGUMENTS.into_iter().zip(HOST_ARGUMENTS) {
-            dynasm!(ops; .arch x64; mov Rq(to), Rq(from));
-        }
-        dynasm!(ops; .arch x64; call r11; mov rdx, Rq(ARGUMENTS[0]); mov rax, [rsp + CONTEXT_AT]);
-        leave(ops, Stop::Returned);
-
         let return_to = enter(ops);
         Bank::Arguments.load(ops);
         dynasm!(ops; .arch x64; jmp r11);
@@ -177,7 +165,6 @@ impl Stubs {
         let base = memory.add(&assembler.finalize().expect("every label is defined"), |_, _| {})?;
         Ok(Self {
             run: base + run,
-            host_call: base + host_call,
             return_to: base + return_to,
             resume: base + resume,
             returned: base + returned,

@@ -6,12 +6,12 @@ use super::frames::Place;
 use crate::interp::{HOST_CALLER, Instr, NATIVE_CALLER};
 use crate::program::Target;
 use crate::{Error, Tier, tiering};
-use loomvm_jit::{HostCall, Jit};
+use loomvm_jit::{HostArguments, Jit, call_from_host};
 use loomvm_spec::Ty;
 use loomvm_spec::frame::{self, Context, HEADER_SLOTS, POSITION_SLOT, RETURN_SLOT, Stop, places};
 use loomvm_spec::ids::FuncId;
 use smallvec::SmallVec;
-use std::mem::transmute;
+use std::mem::MaybeUninit;
 
 /// What one call from compiled into interpreted code counts for, in reductions, toward compiling the callee.
 const CROSSING_HEAT: u64 = 16;
@@ -37,28 +37,26 @@ impl Machine {
         params: &[Ty],
         results: &[Ty],
     ) -> Option<Result<u64, State>> {
-        let (mut words, mut floats) = ([0; 4], [0.0; 4]);
+        let mut registers = HostArguments { words: [MaybeUninit::uninit(); 4], floats: [MaybeUninit::uninit(); 4] };
         for (&arg, place) in args.iter().zip(places(params.iter().copied())) {
             match place {
-                frame::Place::Int(register) => *words.get_mut(register)? = arg,
-                frame::Place::Float(register) => *floats.get_mut(register)? = f64::from_bits(arg),
+                frame::Place::Int(register) => *registers.words.get_mut(register)? = MaybeUninit::new(arg),
+                frame::Place::Float(register) => {
+                    *registers.floats.get_mut(register)? = MaybeUninit::new(f64::from_bits(arg))
+                }
                 frame::Place::Slot(_) => return None,
             }
         }
         let native = target.native.get().filter(|_| results.len() <= 1)?;
-        let (context, [a, b, c, d], [e, f, g, h]) = (self.as_context(), words, floats);
-        // SAFETY: passed on from the caller; the stub has both types. The function's prologue checks the stack.
+        // SAFETY: passed on from the caller. The function's prologue checks the stack, and only the
+        // register of its result is read.
         unsafe {
-            let (stop, result) = if let [Ty::F32 | Ty::F64] = results {
-                let reply =
-                    transmute::<usize, HostCall<f64>>(native.host_call)(context, native.entry, a, b, c, d, e, f, g, h);
-                (reply.stop, reply.result.to_bits())
-            } else {
-                let reply =
-                    transmute::<usize, HostCall<u64>>(native.host_call)(context, native.entry, a, b, c, d, e, f, g, h);
-                (reply.stop, reply.result)
-            };
-            Some(if stop == Stop::Returned { Ok(result) } else { Err(self.adopt_host_call(target, stop)) })
+            Some(match (call_from_host(self.as_context(), native.entry, registers), results) {
+                (Ok(_), []) => Ok(0),
+                (Ok((_, float)), [Ty::F32 | Ty::F64]) => Ok(float.assume_init().to_bits()),
+                (Ok((word, _)), _) => Ok(word.assume_init()),
+                (Err(stop), _) => Err(self.adopt_host_call(target, stop)),
+            })
         }
     }
 
