@@ -40,5 +40,8 @@ fn counted(body: &Body, plan: &Plan, slots: &Slots, loops: &Loops, id: usize) ->
     let calls_out = steps
         .any(|step| matches!(step.kind, Kind::Call(_) | Kind::CallImport(_) | Kind::Service(_) | Kind::Release { .. }));
     let steps_in_place = args[position] == Operand::Value(next) && slots.of[next] == slots.of[counter];
-    (steps_in_place && !calls_out).then_some(Counted { head, latch, counter })
+    // In an irreducible graph a back edge may come from outside the loop, and would skip the counter's loading.
+    let cfg = &loops.cfg;
+    let has_one_back_edge = cfg.predecessors(head).iter().all(|&from| from == latch || !cfg.is_retreating(from, head));
+    (steps_in_place && has_one_back_edge && !calls_out).then_some(Counted { head, latch, counter })
 }
