@@ -10,6 +10,7 @@ pub mod scalar;
 pub mod sets;
 pub mod sites;
 pub mod source_op;
+pub mod term;
 pub mod types;
 
 pub use op::{Effect, Op, Trap};

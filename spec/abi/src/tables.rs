@@ -51,6 +51,7 @@ pub mod kind {
     pub const BUFFER: u32 = 14;
     pub const REF: u32 = 15;
     pub const PTR: u32 = 16;
+    pub const TERM: u32 = 17;
 }
 
 /// One parameter or result.
