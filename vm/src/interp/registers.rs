@@ -33,7 +33,7 @@ impl Halt {
 }
 
 /// Takes the fields of [`Registers`] one by one, so that each has a machine register.
-pub(super) type Handler = unsafe fn(*const Instr, *mut u64, *mut Machine, u64, i64, u64, f64, f32) -> Halt;
+pub(super) type Handler = unsafe fn(*const Instr, *mut u64, *mut Machine, u64, i64, u64, f64, f32, f64) -> Halt;
 
 /// Invariant: `ip` is an instruction that `emit` wrote for the function whose frame is `frame`, the
 /// stack has room for that function's extent, and nothing else uses `machine`.
@@ -48,6 +48,8 @@ pub(super) struct Registers {
     pub counter: u64,
     pub acc_f64: f64,
     pub acc_f32: f32,
+    /// The bits of the last back edge's target, or anything else. Only float registers are left to pass it in.
+    pub loop_head: f64,
 }
 
 #[cfg(not(threaded))]
@@ -63,7 +65,8 @@ thread_local! {
 #[inline]
 pub(crate) unsafe fn run(machine: &mut Machine, ip: *const Instr, acc: u64) -> Halt {
     let (frame, reductions, counter) = (machine.context.frame, machine.context.reductions, machine.loop_counter);
-    let registers = Registers { ip, frame, machine, acc, reductions, counter, acc_f64: 0.0, acc_f32: 0.0 };
+    let registers =
+        Registers { ip, frame, machine, acc, reductions, counter, acc_f64: 0.0, acc_f32: 0.0, loop_head: 0.0 };
     // SAFETY: the caller established the invariant, and every handler keeps it.
     unsafe {
         #[cfg(threaded)]
@@ -93,9 +96,10 @@ macro_rules! handlers {
             counter: u64,
             acc_f64: f64,
             acc_f32: f32,
+            loop_head: f64,
         ) -> $crate::interp::Halt {
             #[allow(unused_mut)]
-            let mut $registers = $crate::interp::registers::Registers { ip, frame, machine, acc, reductions, counter, acc_f64, acc_f32 };
+            let mut $registers = $crate::interp::registers::Registers { ip, frame, machine, acc, reductions, counter, acc_f64, acc_f32, loop_head };
             // SAFETY: by the invariant of `Registers`, `emit` filled this instruction's fields for this
             // handler: slots lie within the frame and hold values of the verified types.
             unsafe { $body }
@@ -109,13 +113,25 @@ pub(super) const fn scalar(code: u8) -> Scalar {
     Scalar::from_code(code as u32).expect("handlers are instantiated with type codes")
 }
 
+/// `word`, of which the compiler can then assume nothing, at a place that it cannot move.
+#[inline(always)]
+#[cfg_attr(not(threaded), allow(unused_mut))]
+fn opaque(mut word: usize) -> usize {
+    #[cfg(threaded)]
+    // SAFETY: it has no instruction.
+    unsafe {
+        std::arch::asm!("/* {0} */", inout(reg) word, options(nomem, nostack, preserves_flags));
+    }
+    word
+}
+
 /// Every method needs the invariant, and fields of the current instruction as its arguments.
 impl Registers {
     #[inline(always)]
     unsafe fn call_handler(self) -> Halt {
-        let Self { ip, frame, machine, acc, reductions, counter, acc_f64, acc_f32 } = self;
+        let Self { ip, frame, machine, acc, reductions, counter, acc_f64, acc_f32, loop_head } = self;
         // SAFETY: the invariant is the handler's precondition.
-        unsafe { ((*ip).handler)(ip, frame, machine, acc, reductions, counter, acc_f64, acc_f32) }
+        unsafe { ((*ip).handler)(ip, frame, machine, acc, reductions, counter, acc_f64, acc_f32, loop_head) }
     }
 
     /// Goes on at `ip`.
@@ -141,7 +157,7 @@ impl Registers {
     /// Goes on after a call into the runtime, across which no accumulator is worth saving.
     #[inline(always)]
     pub unsafe fn next_with(mut self, acc: u64, instructions: usize) -> Halt {
-        (self.acc, self.counter, self.acc_f64, self.acc_f32) = (acc, 0, 0.0, 0.0);
+        (self.acc, self.counter, self.acc_f64, self.acc_f32, self.loop_head) = (acc, 0, 0.0, 0.0, 0.0);
         // SAFETY: as for `next`.
         unsafe { self.go(self.ip.add(instructions)) }
     }
@@ -162,6 +178,13 @@ impl Registers {
                     (*self.machine).loop_counter = self.counter;
                     return self.halt(Halt::Safepoint, target as usize);
                 }
+                // `target` waits for a load that waits for `ip`, so each trip would wait for the one before.
+                // A copy that is known already, and that a predicted branch confirms, lets trips overlap.
+                let known = self.loop_head.to_bits() as usize;
+                if opaque(known) == target as usize {
+                    return self.go(known as *const Instr);
+                }
+                self.loop_head = f64::from_bits(opaque(target as usize) as u64);
             }
             self.go(target)
         }
