@@ -3,10 +3,14 @@
 const NONE: u32 = u32::MAX;
 
 /// The dominator tree of the nodes that node zero reaches.
-pub struct DominatorTree {
-    parents: Vec<u32>,
-    /// Each subtree is a range of these numbers, with its root first.
-    subtrees: Vec<std::ops::Range<u32>>,
+pub struct DominatorTree(Vec<Node>);
+
+#[derive(Clone, Copy)]
+struct Node {
+    parent: u32,
+    /// Its subtree is `size` numbers from this one on, with itself first.
+    preorder: u32,
+    size: u32,
 }
 
 impl DominatorTree {
@@ -35,42 +39,48 @@ impl DominatorTree {
         edges.sort_unstable();
         let dominators = immediate_dominators(&search_parents, edges);
 
-        let mut sizes = vec![1; originals.len()];
-        for node in (1..originals.len()).rev() {
-            sizes[dominators[node] as usize] += sizes[node];
+        let parent = |node: usize| (originals[node], originals[dominators[node] as usize]);
+        Self::from_parents(nodes, (1..originals.len()).map(parent))
+    }
+
+    /// The tree in which each listed node has the parent beside it. That is node zero or is listed earlier.
+    pub fn from_parents(nodes: usize, parents: impl DoubleEndedIterator<Item = (u32, u32)> + Clone) -> Self {
+        let mut tree = vec![Node { parent: NONE, preorder: NONE, size: 0 }; nodes];
+        // At first `preorder` counts from the end of the parent's subtree.
+        for (node, parent) in parents.clone().rev() {
+            let size = tree[node as usize].size + 1;
+            tree[parent as usize].size += size;
+            tree[node as usize] = Node { parent, preorder: tree[parent as usize].size, size };
         }
-        let mut tree = Self { parents: vec![NONE; nodes], subtrees: vec![0..0; nodes] };
-        let mut next_free = vec![1; originals.len()];
-        tree.subtrees[0] = 0..sizes[0];
-        for node in 1..originals.len() {
-            let parent = dominators[node] as usize;
-            let start = next_free[parent];
-            next_free[parent] += sizes[node];
-            next_free[node] = start + 1;
-            tree.parents[originals[node] as usize] = originals[parent];
-            tree.subtrees[originals[node] as usize] = start..start + sizes[node];
+        (tree[0].preorder, tree[0].size) = (0, tree[0].size + 1);
+        for (node, parent) in parents {
+            let (parent, node) = (tree[parent as usize], &mut tree[node as usize]);
+            node.preorder = parent.preorder + parent.size - node.preorder;
         }
-        tree
+        Self(tree)
     }
 
     /// The immediate dominator; none for node zero and for unreachable nodes.
+    #[inline]
     pub fn parent(&self, node: u32) -> Option<u32> {
-        Some(self.parents[node as usize]).filter(|&parent| parent != NONE)
+        Some(self.0[node as usize].parent).filter(|&parent| parent != NONE)
     }
 
     /// Whether node zero reaches `node`.
     pub fn is_reachable(&self, node: u32) -> bool {
-        !self.subtrees[node as usize].is_empty()
+        self.0[node as usize].size > 0
     }
 
     /// Whether both are reachable and every path to `b` passes `a`. A node dominates itself.
+    #[inline]
     pub fn dominates(&self, a: u32, b: u32) -> bool {
-        self.is_reachable(b) && self.subtrees[a as usize].contains(&self.subtrees[b as usize].start)
+        self.preorder(b).wrapping_sub(self.preorder(a)) < self.0[a as usize].size
     }
 
     /// A reachable node's position in a preorder walk of the tree.
+    #[inline]
     pub fn preorder(&self, node: u32) -> u32 {
-        self.subtrees[node as usize].start
+        self.0[node as usize].preorder
     }
 }
 

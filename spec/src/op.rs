@@ -170,6 +170,7 @@ macro_rules! ops {
 
         impl Op {
             /// The number in `.lbc` files.
+            #[inline]
             pub const fn code(self) -> u16 {
                 match self { $(Self::$variant { .. } => $code,)* }
             }
@@ -180,6 +181,7 @@ macro_rules! ops {
             }
 
             /// The operand and result types.
+            #[inline]
             pub const fn typing(self) -> Typing {
                 use {Class::*, Pattern::*};
                 match self {
@@ -193,6 +195,7 @@ macro_rules! ops {
             }
 
             /// The immediate, for ops that have one.
+            #[inline]
             pub fn immediate(self) -> Option<u64> {
                 match self {
                     $($(Self::$variant(word) => Some(<$immediate>::encode(word)),)?)*
@@ -201,6 +204,7 @@ macro_rules! ops {
             }
 
             /// The storable op with this number, calling `immediate` if it has one.
+            #[inline]
             pub fn decode(code: u16, immediate: impl FnOnce() -> Option<u64>) -> Option<Self> {
                 match code {
                     $($code if $code < FIRST_IN_MEMORY_CODE => {

@@ -20,7 +20,12 @@ impl Module {
 
     /// Reads and verifies the content of a `.lbc` file, which need not be trusted.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        lbc::read(bytes).map(|module| Self(Arc::new(module))).map_err(rejected)
+        Self::from_vec(bytes.to_vec())
+    }
+
+    /// The same without a copy: the module keeps the bytes.
+    pub fn from_vec(bytes: Vec<u8>) -> Result<Self, Error> {
+        lbc::read_vec(bytes).map(|module| Self(Arc::new(module))).map_err(rejected)
     }
 
     /// Reads a file of source or of bytecode, which its content tells apart.
@@ -29,7 +34,7 @@ impl Module {
         let bytes = read_limited(path.as_ref())
             .map_err(|cause| Error::new(ErrorKind::Io, format_args!("cannot read {name}: {cause}")))?;
         if lbc::is_lbc(&bytes) {
-            Self::from_bytes(&bytes).map_err(|error| rejected(format_args!("{name}: {error}")))
+            Self::from_vec(bytes).map_err(|error| rejected(format_args!("{name}: {error}")))
         } else {
             Self::compile(&Source::from_bytes(name, bytes))
         }

@@ -4,6 +4,7 @@ use super::{Graph, Operand, PReg, VReg};
 use crate::middle::Layout;
 use cranelift_entity::SecondaryMap;
 use loomvm_lowering::analysis::{Liveness, Numbering};
+use loomvm_lowering::opt::edit::table;
 use loomvm_spec::ids::{Block, Value};
 use loomvm_spec::sets::Set;
 use smallvec::SmallVec;
@@ -56,7 +57,7 @@ fn as_value(vreg: VReg) -> Value {
 impl Facts {
     pub fn new<K>(graph: &Graph<K>, layout: &Layout) -> Self {
         let about = describe(graph);
-        let mut numbers: SecondaryMap<Block, usize> = SecondaryMap::new();
+        let mut numbers: SecondaryMap<Block, usize> = table(graph.blocks.len());
         layout.order().iter().enumerate().for_each(|(number, &block)| numbers[block] = number);
         let mentions = |block: Block, is_read: bool| {
             let data = &graph.blocks[numbers[block]];

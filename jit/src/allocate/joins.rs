@@ -58,6 +58,7 @@ impl<K> Scan<'_, K> {
             }
         }
         for param in unplaced {
+            self.experience.was_crowded |= self.free_register(param, PRegSet::EMPTY).is_none();
             self.room_for(param).into_iter().for_each(|register| self.define(register, param));
         }
         if let Some(wanted) = &wanted {
@@ -113,11 +114,11 @@ impl<K> Scan<'_, K> {
     }
 
     pub(super) fn match_edges(&mut self) {
-        let mut moves = Vec::new();
+        let (mut moves, mut copies) = (Vec::new(), Vec::new());
         for (number, block) in self.graph.blocks.iter().enumerate() {
             let [target] = block.successors[..] else { continue };
             let (from, to, params) = (self.exit(number), &self.entries[target], &self.graph.blocks[target].params);
-            let mut copies = Vec::new();
+            copies.clear();
             for (&param, &arg) in params.iter().zip(&block.args) {
                 copies.push((from.locate(arg), to.locate(param)));
             }

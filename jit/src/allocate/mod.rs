@@ -44,10 +44,10 @@ pub struct Inst<K> {
 #[derive(Debug, Default)]
 pub struct BasicBlock {
     pub insts: Range<usize>,
-    pub params: Vec<VReg>,
-    pub args: Vec<VReg>,
-    pub successors: Vec<usize>,
-    pub predecessors: Vec<usize>,
+    pub params: SmallVec<[VReg; 4]>,
+    pub args: SmallVec<[VReg; 4]>,
+    pub successors: SmallVec<[usize; 2]>,
+    pub predecessors: SmallVec<[usize; 2]>,
     pub is_cold: bool,
     pub is_aligned: bool,
 }
@@ -107,10 +107,9 @@ pub fn allocate<K>(graph: &Graph<K>, layout: &Layout, machine: Machine) -> Outpu
         ),
         false => 1 + usize::from(layout.loops.all.iter().any(|each| each.depth > SHALLOW)),
     };
-    for _ in 0..rehearsals {
-        Scan::new(graph, &facts, machine, &mut experience, false).run();
-    }
-    let (mut moves, operands) = Scan::new(graph, &facts, machine, &mut experience, true).run();
+    let mut scans =
+        (0..=rehearsals).map(|turn| Scan::new(graph, &facts, machine, &mut experience, turn == rehearsals).run());
+    let (mut moves, operands) = scans.find_map(|placed| placed).expect("the final scan places everything");
     moves.sort_by_key(|each| each.before);
     let mut output = Output { moves, operands, first_operands: facts.first_operands.clone(), slots: 0 };
     slots::assign(&mut output, graph, &facts);

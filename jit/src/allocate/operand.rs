@@ -13,7 +13,7 @@ pub enum RegClass {
 }
 
 /// A virtual register, which is defined once.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct VReg(u32);
 
 impl VReg {

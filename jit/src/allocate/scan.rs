@@ -11,7 +11,8 @@ const HINT_STEPS: usize = 8;
 /// What the registers hold. Every other live value is in its slot.
 #[derive(Clone, Default)]
 pub struct Picture {
-    holders: [Option<VReg>; REGISTERS],
+    /// Only those of taken registers mean anything.
+    holders: [VReg; REGISTERS],
     pub taken: PRegSet,
     /// The registers whose values may not be in their slots.
     pub unsaved: PRegSet,
@@ -23,13 +24,12 @@ impl Picture {
     }
 
     pub fn holder(&self, register: PReg) -> VReg {
-        self.holders[register.index()].expect("the register is taken")
+        debug_assert!(self.taken.contains(register));
+        self.holders[register.index()]
     }
 
     pub fn find(&self, vreg: VReg) -> Option<PReg> {
-        (self.taken & PRegSet::of_class(vreg.class()))
-            .iter()
-            .find(|register| self.holders[register.index()] == Some(vreg))
+        (self.taken & PRegSet::of_class(vreg.class())).iter().find(|register| self.holders[register.index()] == vreg)
     }
 
     pub fn locate(&self, vreg: VReg) -> Allocation {
@@ -37,7 +37,7 @@ impl Picture {
     }
 
     pub fn put(&mut self, register: PReg, vreg: VReg, is_unsaved: bool) {
-        self.holders[register.index()] = Some(vreg);
+        self.holders[register.index()] = vreg;
         self.taken = self.taken.with(register);
         self.unsaved = if is_unsaved { self.unsaved.with(register) } else { self.unsaved.without(register) };
     }
@@ -53,6 +53,8 @@ pub struct Experience {
     pub wants_kept: Vec<bool>,
     /// For each value, whether it had to leave its register inside a loop that it was defined before.
     pub leaves_in_loop: Vec<bool>,
+    /// Whether any value had to give up its register. If not, another scan would do no better.
+    pub was_crowded: bool,
     /// The registers at the end of each block.
     pub exits: Vec<Option<Picture>>,
 }
@@ -60,7 +62,12 @@ pub struct Experience {
 impl Experience {
     pub fn new<K>(graph: &Graph<K>) -> Self {
         let flags = vec![false; graph.registers];
-        Self { wants_kept: flags.clone(), leaves_in_loop: flags, exits: vec![None; graph.blocks.len()] }
+        Self {
+            wants_kept: flags.clone(),
+            leaves_in_loop: flags,
+            was_crowded: false,
+            exits: vec![None; graph.blocks.len()],
+        }
     }
 }
 
@@ -105,7 +112,8 @@ impl<'a, K> Scan<'a, K> {
         }
     }
 
-    pub fn run(mut self) -> (Vec<Move>, Vec<Allocation>) {
+    /// Gives the moves and the places of all operands, unless this is a rehearsal that taught something.
+    pub fn run(mut self) -> Option<(Vec<Move>, Vec<Allocation>)> {
         for (number, block) in self.graph.blocks.iter().enumerate() {
             (self.block, self.position) = (number, block.insts.start);
             self.enter();
@@ -116,10 +124,10 @@ impl<'a, K> Scan<'a, K> {
             }
             self.experience.exits[number] = Some(std::mem::take(&mut self.now));
         }
-        if self.is_final {
+        (self.is_final || !self.experience.was_crowded).then(|| {
             self.match_edges();
-        }
-        (self.moves, self.operands)
+            (self.moves, self.operands)
+        })
     }
 
     pub fn distance(&self, vreg: VReg) -> u32 {
@@ -152,6 +160,7 @@ impl<'a, K> Scan<'a, K> {
         let vreg = self.now.holder(register);
         let is_older = |id: usize| self.facts.about[vreg.index()].defined < self.facts.loops[id].span.start;
         self.experience.leaves_in_loop[vreg.index()] |= self.facts.loop_of[self.block].is_some_and(is_older);
+        self.experience.was_crowded = true;
         self.now.free(register);
     }
 
@@ -218,7 +227,8 @@ impl<'a, K> Scan<'a, K> {
     }
 
     fn inst(&mut self) {
-        let (operands, first) = (&self.graph.insts[self.position].operands, self.facts.first_operands[self.position]);
+        let (operands, first) =
+            (&self.graph.insts[self.position].operands[..], self.facts.first_operands[self.position]);
         let dies = &self.facts.dies[first..first + operands.len()];
         let blocked = self.satisfy_fixed(operands, dies);
         let overwrites = matches!(operands.first(), Some(Operand::Overwrite(_)));
@@ -311,6 +321,11 @@ impl<'a, K> Scan<'a, K> {
     /// Clears the registers that the instruction names, and fills those that it reads. Gives them all.
     fn satisfy_fixed(&mut self, operands: &[Operand], dies: &[bool]) -> PRegSet {
         let mut changed = self.graph.insts[self.position].clobbers;
+        if changed.is_empty()
+            && !operands.iter().any(|each| matches!(each, Operand::FixedUse(..) | Operand::FixedDef(..)))
+        {
+            return changed;
+        }
         let mut reads: SmallVec<[(Allocation, Allocation); 8]> = SmallVec::new();
         let mut blocked = changed;
         for &operand in operands {
@@ -320,9 +335,6 @@ impl<'a, K> Scan<'a, K> {
                 reads.push((self.now.locate(vreg), Allocation::Register(register)));
             }
             changed = changed.with(register);
-        }
-        if blocked.is_empty() {
-            return blocked;
         }
         let sources: PRegSet = reads.iter().filter_map(|read| read.0.register()).collect();
         let is_needed = |vreg: VReg| {
@@ -340,6 +352,7 @@ impl<'a, K> Scan<'a, K> {
             if is_needed(vreg) {
                 self.experience.wants_kept[vreg.index()] |=
                     is_call_that_keeps && (changed & self.machine.kept).is_empty();
+                self.experience.was_crowded = true;
                 self.rescue(register, blocked | sources);
             } else {
                 self.now.free(register);

@@ -7,8 +7,11 @@ use std::collections::BinaryHeap;
 
 /// Replaces the slot of each virtual register in `output` by a real one.
 pub fn assign<K>(output: &mut Output, graph: &Graph<K>, facts: &Facts) {
-    let lives = lives(graph, facts);
     let mut spilled: Vec<u32> = slots(output).map(|slot| *slot).collect();
+    if spilled.is_empty() {
+        return;
+    }
+    let lives = lives(graph, facts);
     spilled.sort_unstable_by_key(|&index| (lives[index as usize].0, index));
     spilled.dedup();
     let (mut real, mut count) = (vec![0; lives.len()], 0);

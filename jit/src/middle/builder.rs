@@ -7,7 +7,7 @@ use loomvm_spec::ids::{Block, Loc, Value};
 use loomvm_spec::scalar::Form;
 use loomvm_spec::{Op, Scalar, ScalarOp, Ty};
 
-/// Appends to one block. It simplifies nothing: the shared passes do that afterwards.
+/// Appends to one block. It simplifies next to nothing: the shared passes do that afterwards.
 pub struct Builder<'a> {
     pub body: &'a mut Body,
     pub block: Block,
@@ -67,6 +67,9 @@ impl<'a> Builder<'a> {
 
     /// The same, with a constant on the right.
     pub fn with(&mut self, op: ScalarOp, a: Value, constant: i64) -> Value {
+        if constant == 0 && matches!(op, ScalarOp::Add | ScalarOp::Sub) || constant == 1 && op == ScalarOp::Mul {
+            return a;
+        }
         let b = self.constant(self.scalar_of(a), constant);
         self.binary(op, a, b)
     }
@@ -95,18 +98,36 @@ impl From<Option<Value>> for Rewritten {
 
 /// Offers every op to `rule`, with the definitions as they were before.
 pub fn rewrite(body: &mut Body, mut rule: impl FnMut(&mut Builder<'_>, &Defs, &Inst) -> Rewritten) {
-    let (defs, mut aliases) = (Defs::new(body), Aliases::new(body));
+    let (defs, mut aliases, mut spare) = (Defs::new(body), Aliases::new(body), Vec::new());
     for block in body.blocks.keys() {
-        let insts = std::mem::take(&mut body.blocks[block].insts);
-        body.blocks[block].insts.reserve(insts.len());
-        for inst in insts {
-            let mut builder = Builder { body, block, loc: inst.loc };
-            match rule(&mut builder, &defs, &inst) {
-                Rewritten::Kept => builder.push(inst),
-                Rewritten::Replaced => {}
-                Rewritten::Value(value) => aliases.set(inst.results[0], value),
+        // The builder appends to the block, so the old ops wait outside it. Those before the first change do not move.
+        let mut old = std::mem::replace(&mut body.blocks[block].insts, spare);
+        let mut apply =
+            |body: &mut Body, inst: &Inst| match rule(&mut Builder { body, block, loc: inst.loc }, &defs, inst) {
+                Rewritten::Kept => true,
+                Rewritten::Replaced => false,
+                Rewritten::Value(value) => {
+                    aliases.set(inst.results[0], value);
+                    false
+                }
+            };
+        let mut is_kept = true;
+        let first = old.iter().position(|inst| {
+            is_kept = apply(body, inst);
+            !is_kept || !body.blocks[block].insts.is_empty()
+        });
+        if let Some(first) = first {
+            let mut rest = old.drain(first..);
+            body.blocks[block].insts.reserve(rest.len() + 8);
+            body.blocks[block].insts.extend(rest.next().filter(|_| is_kept));
+            for inst in rest {
+                if apply(body, &inst) {
+                    body.blocks[block].insts.push(inst);
+                }
             }
+            old.append(&mut body.blocks[block].insts);
         }
+        spare = std::mem::replace(&mut body.blocks[block].insts, old);
     }
     aliases.apply(body);
 }

@@ -5,7 +5,7 @@ use hashbrown::HashMap;
 use loomvm_lowering::bytecode::{Body, Inst};
 use loomvm_lowering::opt::edit::use_counts;
 use loomvm_spec::Op;
-use loomvm_spec::ScalarOp::*;
+use loomvm_spec::ScalarOp::{self, *};
 use loomvm_spec::ids::Value;
 
 /// One bit for each of a loop's first variables.
@@ -16,6 +16,10 @@ pub fn shorten(body: &mut Body) {
     let mut uses = None;
     for block in body.blocks.keys() {
         let Some(back) = body.blocks[block].terminator.edges.iter().find(|edge| edge.target == block) else { continue };
+        let is_associative = |inst: &&Inst| matches!(inst.op, Op::Scalar(op) if associates(op));
+        if body.blocks[block].insts.iter().filter(is_associative).count() < 2 {
+            continue;
+        }
         let bits = || (0..Variables::BITS).map(|bit| 1 << bit);
         let mut feeds: HashMap<Value, Variables> = HashMap::new();
         back.args.iter().zip(bits()).for_each(|(&next, bit)| *feeds.entry(next).or_default() |= bit);
@@ -32,6 +36,10 @@ pub fn shorten(body: &mut Body) {
             body.blocks[block].insts.extend(insts);
         }
     }
+}
+
+fn associates(op: ScalarOp) -> bool {
+    matches!(op, Add | And | Or | Xor | MinS | MaxS | MinU | MaxU)
 }
 
 struct Chains<'a> {
@@ -62,7 +70,7 @@ impl Chains<'_> {
 
     /// The three operands of this op and the same one before it, if only the first is on a cycle.
     fn operands(&self, inst: &Inst) -> Option<[Value; 3]> {
-        let Op::Scalar(Add | And | Or | Xor | MinS | MaxS | MinU | MaxU) = inst.op else { return None };
+        matches!(inst.op, Op::Scalar(op) if associates(op)).then_some(())?;
         let fed = *self.feeds.get(&inst.results[0])?;
         let split = |args: &[Value]| match [0, 1]
             .map(|side| self.reads.get(&args[side]).is_some_and(|reads| reads & fed != 0))

@@ -8,7 +8,9 @@ use loomvm_spec::ids::Value;
 use loomvm_spec::{Op, Scalar, Ty};
 
 pub fn expand(body: &mut Body) {
-    rewrite(body, |builder, defs, inst| by_constant(builder, defs, inst, None).into());
+    if body.insts().any(|inst| matches!(inst.op, Op::Scalar(DivS | DivU | RemS | RemU))) {
+        rewrite(body, |builder, defs, inst| by_constant(builder, defs, inst, None).into());
+    }
 }
 
 /// The result of `inst`, if it divides by a constant. With `natural_bits`, neither operand is negative and the
@@ -20,9 +22,10 @@ pub fn by_constant(builder: &mut Builder<'_>, defs: &Defs, inst: &Inst, natural_
     let is_quotient = matches!(op, DivS | DivU);
     let quotient = match natural_bits {
         None if matches!(op, DivS | RemS) => signed(builder, dividend, divisor),
-        // The shared passes make a shift or a mask of this.
         _ if ty.unsigned(divisor as u64).is_power_of_two() => {
-            return Some(builder.with(if is_quotient { DivU } else { RemU }, dividend, divisor));
+            let (op, operand) =
+                if is_quotient { (ShrU, divisor.trailing_zeros().into()) } else { (And, divisor.wrapping_sub(1)) };
+            return Some(builder.with(op, dividend, operand));
         }
         _ => unsigned(builder, dividend, divisor, natural_bits.unwrap_or(ty.bits())),
     };

@@ -25,9 +25,16 @@ fn narrow(body: &Body, defs: &Defs, index: Value) -> Option<Value> {
 }
 
 pub fn extend_with_zeros(body: &mut Body) {
-    let (defs, loops) = (Defs::new(body), Loops::new(body));
+    if !body.insts().any(|inst| inst.op == Op::Scalar(ExtS)) {
+        return;
+    }
+    let defs = Defs::new(body);
     let is_check =
         |body: &Body, inst: &Inst| inst.op == Op::CheckIndex(0) && narrow(body, &defs, inst.args[0]).is_some();
+    if !body.insts().any(|inst| is_check(body, inst)) {
+        return;
+    }
+    let loops = Loops::new(body);
     let mut weights: SecondaryMap<Value, u32> = SecondaryMap::new();
     for (block, data) in &body.blocks {
         for inst in data.insts.iter().filter(|inst| is_check(body, inst)) {
@@ -62,5 +69,5 @@ pub fn extend_with_zeros(body: &mut Body) {
         builder.push(inst);
         Rewritten::Replaced
     });
-    if loops.all.is_empty() { opt::clean(body) } else { opt::hoist(body) }
+    opt::hoist_and_clean(body);
 }

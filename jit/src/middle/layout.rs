@@ -1,10 +1,11 @@
 //! The last steps before selection: safepoints, blocks for the moves on edges, and the order of blocks.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::EntitySet;
 use hashbrown::HashMap;
 use loomvm_lowering::analysis::Cfg;
-use loomvm_lowering::bytecode::{Body, Edge, Exit, Hints, Inst};
+use loomvm_lowering::bytecode::{Body, Edge, Exit, Hints, Inst, Values};
 use loomvm_lowering::opt::Defs;
+use loomvm_lowering::opt::edit::entry_counts;
 use loomvm_lowering::opt::loops::Loops;
 use loomvm_spec::ids::{Block, Loc};
 use loomvm_spec::{Op, Ty};
@@ -26,7 +27,7 @@ pub fn spend_in_cycles(body: &mut Body) {
 
 /// The location of a loop's safepoint: as in the interpreter, that of the first op of its head.
 pub fn start_of(body: &Body, head: Block) -> Loc {
-    body.blocks[head].insts.first().map_or(body.blocks[head].terminator.loc, |inst| inst.loc)
+    body.blocks[head].first_loc()
 }
 
 /// The blocks of a body in which only jumps pass arguments or lead to joins.
@@ -81,9 +82,12 @@ pub fn cold_blocks(body: &Body, loops: &Loops) -> EntitySet<Block> {
 fn split_critical_edges(body: &mut Body) {
     // Equal edges first share a block, so that their constants are loaded in one place.
     let mut shared = HashMap::new();
-    let mut is_repeated = HashMap::new();
+    let mut is_repeated = HashMap::with_capacity(body.blocks.len());
     for edge in body.blocks.values().flat_map(|block| &block.terminator.edges).filter(|edge| !edge.args.is_empty()) {
-        is_repeated.entry((edge.target, edge.args.clone())).and_modify(|again| *again = true).or_insert(false);
+        is_repeated
+            .entry((edge.target, Values::from_slice(&edge.args)))
+            .and_modify(|again| *again = true)
+            .or_insert(false);
     }
     split_edges(body, |body, block, position, edge| {
         let key = (edge.target, edge.args);
@@ -91,15 +95,15 @@ fn split_critical_edges(body: &mut Body) {
             .then(|| *shared.entry(key).or_insert_with(|| body.split_edge(block, position)))
     });
 
-    let mut entries: SecondaryMap<Block, u32> = SecondaryMap::new();
-    body.blocks.values().flat_map(|block| &block.terminator.edges).for_each(|edge| entries[edge.target] += 1);
-    let mut shared = HashMap::new();
+    let (entries, mut shared) = (entry_counts(body), HashMap::new());
     split_edges(body, |body, block, position, edge| {
         let is_critical = entries[edge.target] > 1 || !edge.args.is_empty();
         // Equal cases of a switch share a block, but a branch needs two.
-        let side = (body.blocks[block].terminator.exit == Exit::Branch).then_some(position);
-        is_critical.then(|| {
-            *shared.entry((block, side, edge.target, edge.args)).or_insert_with(|| body.split_edge(block, position))
+        is_critical.then(|| match body.blocks[block].terminator.exit {
+            Exit::Switch(_) => {
+                *shared.entry((block, edge.target, edge.args)).or_insert_with(|| body.split_edge(block, position))
+            }
+            _ => body.split_edge(block, position),
         })
     });
 }

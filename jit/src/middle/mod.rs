@@ -11,7 +11,6 @@ mod layout;
 mod range_tests;
 mod ranges;
 mod switches;
-mod unroll;
 mod unswitch;
 pub mod vector;
 
@@ -25,15 +24,14 @@ use loomvm_lowering::prepare::count_buffers;
 pub fn prepare(body: &mut Body, vectors: &mut vector::Vectors) -> Layout {
     opt::tidy(body);
     switches::tabulate(body);
-    unroll::unroll(body);
+    opt::unroll(body);
     accesses::expand(body);
     arithmetic::expand(body);
     opt::clean(body);
     ranges::exploit(body);
     division::expand(body);
-    opt::clean(body);
+    opt::hoist_and_clean(body);
     range_tests::merge(body);
-    opt::hoist(body);
     unswitch::unswitch(body);
     if opt::convert_branches(body) {
         opt::hoist(body);
@@ -44,6 +42,7 @@ pub fn prepare(body: &mut Body, vectors: &mut vector::Vectors) -> Layout {
     opt::sweep(body);
     opt::sink(body);
     switches::expand(body);
+    opt::edit::renumber(body);
     layout::spend_in_cycles(body);
     count_buffers(body);
     Layout::new(body)

@@ -8,7 +8,7 @@ use loomvm_lowering::opt::duplicate::{Duplicator, is_copyable};
 use loomvm_lowering::opt::edit::homes;
 use loomvm_lowering::opt::loops::{Loops, has_cycle};
 use loomvm_spec::Op;
-use loomvm_spec::ids::Value;
+use loomvm_spec::ids::{Block, Value};
 
 /// The largest nest that is copied, and the most ops that are copied in all.
 const MOST_OPS: usize = 1000;
@@ -18,9 +18,10 @@ pub fn unswitch(body: &mut Body) {
     if !has_cycle(body) || !body.insts().any(|inst| matches!(inst.op, Op::Require(_))) {
         return;
     }
-    let (loops, mut duplicator, mut budget) = (Loops::with_preheaders(body), Duplicator::default(), BUDGET);
+    let (loops, mut duplicator, mut budget) = (Loops::new(body), Duplicator::default(), BUDGET);
     let homes = homes(body);
-    let mut is_done = vec![false; loops.all.len()];
+    let is_fixed = |id, inst: &Inst| matches!(inst.op, Op::Require(_)) && !loops.contains(id, homes[inst.args[0]]);
+    let (mut is_done, mut chosen) = (vec![false; loops.all.len()], Vec::new());
     for id in (0..loops.all.len()).rev() {
         let blocks = loops.blocks(id);
         is_done[id] = loops.all[id].parent.is_some_and(|parent| is_done[parent]);
@@ -34,19 +35,26 @@ pub fn unswitch(body: &mut Body) {
         {
             continue;
         }
-        let is_fixed = |inst: &Inst| matches!(inst.op, Op::Require(_)) && !loops.contains(id, homes[inst.args[0]]);
-        let checks = blocks.iter().flat_map(|&block| &body.blocks[block].insts).filter(|inst| is_fixed(inst));
+        let checks = blocks.iter().flat_map(|&block| &body.blocks[block].insts).filter(|inst| is_fixed(id, inst));
         let conditions: Vec<Value> = checks.map(|inst| inst.args[0]).collect();
         if conditions.is_empty() {
             continue;
         }
         (is_done[id], budget) = (true, budget - size);
+        chosen.push((id, conditions));
+    }
+    if chosen.is_empty() {
+        return;
+    }
+    let preheaders: Vec<Block> = chosen.iter().map(|&(id, _)| loops.make_preheader(body, id)).collect();
+    for ((id, conditions), preheader) in chosen.into_iter().zip(preheaders) {
+        let (blocks, is_fixed) = (loops.blocks(id), |inst: &Inst| is_fixed(id, inst));
         let cold_head = duplicator.copy(body, blocks).blocks[&blocks[0]];
         body.blocks[cold_head].insts.iter_mut().for_each(|inst| inst.hints |= Hints::COLD);
         blocks.iter().for_each(|&block| body.blocks[block].insts.retain(|inst| !is_fixed(inst)));
-        let usual = body.blocks[loops.preheader(id)].terminator.edges[0].clone();
+        let usual = body.blocks[preheader].terminator.edges[0].clone();
         let cold = Edge { target: cold_head, ..usual.clone() };
-        Builder::at_end(body, loops.preheader(id)).branch_on_all(&conditions, usual, &cold);
+        Builder::at_end(body, preheader).branch_on_all(&conditions, usual, &cold);
     }
     duplicator.finish_and_clean(body);
 }

@@ -2,6 +2,7 @@
 
 use super::{Cfg, Numbering};
 use crate::bytecode::{Body, Inst};
+use crate::opt::edit::table;
 use cranelift_entity::SecondaryMap;
 use loomvm_spec::ids::{Block, Value};
 use loomvm_spec::sets::{Set, Sets};
@@ -40,16 +41,10 @@ impl Liveness {
     ) -> Self {
         let mut sets = Sets::new(numbering.values().len());
         let mut numbers = Vec::new();
-        let mut set_of = |sets: &mut Sets, values: &mut dyn Iterator<Item = Value>| {
-            numbers.clear();
-            numbers.extend(values.filter_map(|value| numbering.get(value)));
-            numbers.sort_unstable();
-            sets.of_sorted(&numbers)
-        };
-        let (mut live_in, mut defined) = (SecondaryMap::new(), SecondaryMap::new());
+        let (mut live_in, mut defined) = (table(cfg.block_count()), table(cfg.block_count()));
         for &block in cfg.order() {
-            let used = set_of(&mut sets, &mut uses(block));
-            defined[block] = set_of(&mut sets, &mut definitions(block));
+            let used = set_of(&mut sets, &numbering, uses(block), &mut numbers);
+            defined[block] = set_of(&mut sets, &numbering, definitions(block), &mut numbers);
             live_in[block] = sets.difference(used, defined[block]);
         }
         let mut liveness = Self { numbering, sets, live_in };
@@ -95,4 +90,12 @@ impl Liveness {
     pub fn values(&self, set: Set) -> Vec<Value> {
         self.sets.members(set).into_iter().map(|number| self.numbering.value(number)).collect()
     }
+}
+
+/// The set of those of `values` that are numbered. `numbers` is room to work in.
+fn set_of(sets: &mut Sets, numbering: &Numbering, values: impl Iterator<Item = Value>, numbers: &mut Vec<u32>) -> Set {
+    numbers.clear();
+    values.filter_map(|value| numbering.get(value)).for_each(|number| numbers.push(number));
+    numbers.sort_unstable();
+    sets.of_sorted(numbers)
 }

@@ -28,7 +28,7 @@ bitflags::bitflags! {
 }
 
 /// One op with its operands and results.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Inst {
     /// What it does.
     pub op: Op,
@@ -44,13 +44,29 @@ pub struct Inst {
 
 impl Inst {
     /// An op with no hints.
+    #[inline]
     pub fn new(op: Op, args: &[Value], results: &[Value], loc: Loc) -> Self {
         Self { op, args: Values::from_slice(args), results: Values::from_slice(results), loc, hints: Hints::empty() }
     }
 }
 
+// Cloning a `SmallVec` takes its items one by one, at several times the cost of `from_slice`.
+impl Clone for Inst {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self { args: Values::from_slice(&self.args), results: Values::from_slice(&self.results), ..*self }
+    }
+}
+
+impl Clone for Edge {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self::new(self.target, &self.args)
+    }
+}
+
 /// A way to a block. Its arguments are passed all at once, and it ends the linear ones.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Edge {
     /// Never the entry block.
     pub target: Block,
@@ -60,6 +76,7 @@ pub struct Edge {
 
 impl Edge {
     /// An edge that passes `args`.
+    #[inline]
     pub fn new(target: Block, args: &[Value]) -> Self {
         Self { target, args: Values::from_slice(args) }
     }
@@ -95,8 +112,11 @@ pub struct Terminator {
 
 impl Terminator {
     /// Any terminator.
+    #[inline]
     pub fn new(exit: Exit, args: &[Value], edges: impl IntoIterator<Item = Edge>, loc: Loc) -> Self {
-        Self { exit, args: Values::from_slice(args), edges: edges.into_iter().collect(), loc }
+        let mut terminator = Self { exit, args: Values::from_slice(args), edges: SmallVec::new(), loc };
+        edges.into_iter().for_each(|edge| terminator.edges.push(edge));
+        terminator
     }
 
     /// An unconditional branch.
@@ -190,6 +210,15 @@ impl Body {
         let edge = std::mem::replace(&mut self.blocks[from].terminator.edges[edge], Edge::new(middle, &[]));
         self.blocks[middle].terminator = Terminator::jump(edge, loc);
         middle
+    }
+
+    /// Roughly how many ops are left after optimizing.
+    pub fn size(&self) -> usize {
+        let of_block = |block: &BlockData| {
+            let ops = block.insts.iter().filter(|inst| !matches!(inst.op, Op::Const(_) | Op::Move | Op::Borrow));
+            ops.map(|inst| 1 + inst.args.len() / 4).sum::<usize>() + block.terminator.edges.len().max(1)
+        };
+        self.types.len() / 16 + self.blocks.values().map(of_block).sum::<usize>()
     }
 
     /// Every op of every block, reachable or not.

@@ -13,7 +13,9 @@
 mod body;
 mod module;
 mod provenance;
+mod stored;
 
 pub use body::*;
 pub use module::*;
 pub use provenance::*;
+pub use stored::*;

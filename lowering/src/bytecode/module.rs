@@ -1,6 +1,6 @@
 //! What a `.lbc` file holds.
 
-use super::{Body, Hints};
+use super::{Hints, StoredBody};
 use cranelift_entity::PrimaryMap;
 use loomvm_spec::ids::{DataId, FileId, FuncId, GlobalId, ImportId, Location, TypeId};
 use loomvm_spec::{Signature, Ty};
@@ -78,7 +78,7 @@ pub struct Function {
     /// those types that is free of local names. Linking compares it. Otherwise empty.
     pub shapes: String,
     /// None for a declaration that linking must satisfy.
-    pub body: Option<Body>,
+    pub body: Option<StoredBody>,
 }
 
 /// Read-only bytes.

@@ -1,18 +1,38 @@
 //! Numbers, text and lists as `.lbc` files hold them.
 
+use crate::bytecode::Body;
 use cranelift_entity::{EntityRef, PrimaryMap};
 use smallvec::SmallVec;
+use std::sync::Arc;
 
 /// On failure, what was expected.
 pub(super) type Decoded<T> = Result<T, &'static str>;
 
 pub(super) struct Reader<'a> {
+    pub file: &'a Arc<Vec<u8>>,
     pub rest: &'a [u8],
+    /// The last body that was read. The next one reuses its memory.
+    pub body: Body,
 }
 
 impl<'a> Reader<'a> {
+    pub fn new(file: &'a Arc<Vec<u8>>, offset: usize) -> Self {
+        Self { file, rest: &file[offset..], body: Body::default() }
+    }
+
+    pub fn offset(&self) -> usize {
+        self.file.len() - self.rest.len()
+    }
+
+    #[inline(never)]
+    fn long_number(&mut self) -> Option<u64> {
+        let (number, rest) = unsigned_varint::decode::u64(self.rest).ok()?;
+        self.rest = rest;
+        Some(number)
+    }
+
     /// A count of things that each take at least a byte.
-    #[inline]
+    #[inline(always)]
     pub fn count(&mut self) -> Decoded<usize> {
         let count = u64::read(self)?;
         if count <= self.rest.len() as u64 { Ok(count as usize) } else { Err("a count that fits the file") }
@@ -34,6 +54,12 @@ pub(super) fn write_bytes(bytes: &[u8], out: &mut Vec<u8>) {
 pub(super) trait Codec: Sized {
     fn write(&self, out: &mut Vec<u8>);
     fn read(reader: &mut Reader<'_>) -> Decoded<Self>;
+
+    /// The same as `read`, in the memory that `self` has.
+    #[inline(always)]
+    fn read_over(&mut self, reader: &mut Reader<'_>) -> Decoded<()> {
+        Self::read(reader).map(|new| *self = new)
+    }
 }
 
 impl Codec for u64 {
@@ -41,11 +67,15 @@ impl Codec for u64 {
         out.extend_from_slice(unsigned_varint::encode::u64(*self, &mut Default::default()));
     }
 
-    #[inline]
+    #[inline(always)]
     fn read(reader: &mut Reader<'_>) -> Decoded<Self> {
-        let (number, rest) = unsigned_varint::decode::u64(reader.rest).map_err(|_| "a number")?;
-        reader.rest = rest;
-        Ok(number)
+        match *reader.rest {
+            [short @ ..0x80, ref rest @ ..] => {
+                reader.rest = rest;
+                Ok(short.into())
+            }
+            _ => reader.long_number().ok_or("a number"),
+        }
     }
 }
 
@@ -58,7 +88,7 @@ macro_rules! as_number {
                 encode(*self).write(out);
             }
 
-            #[inline]
+            #[inline(always)]
             fn read(reader: &mut Reader<'_>) -> Decoded<Self> {
                 let decode: fn(u64) -> Option<$ty> = $decode;
                 decode(u64::read(reader)?).ok_or($expected)
@@ -107,31 +137,61 @@ impl<T: Codec> Codec for Option<T> {
 }
 
 /// A count is trusted only this far before its items have been read.
-const MOST_RESERVED: usize = 4096;
+pub(super) const MOST_RESERVED: usize = 8192;
 
 macro_rules! lists {
-    ($([$($generics:tt)*] $list:ty, $items:ident;)*) => {$(
+    ($([$($generics:tt)*] $list:ty;)*) => {$(
         impl<T: Codec, $($generics)*> Codec for $list {
             fn write(&self, out: &mut Vec<u8>) {
-                (self.len() as u64).write(out);
-                self.$items().for_each(|item| item.write(out));
+                write_list(self.iter(), out);
             }
 
             #[inline]
             fn read(reader: &mut Reader<'_>) -> Decoded<Self> {
+                let mut list = Self::new();
+                list.read_over(reader).map(|()| list)
+            }
+
+            #[inline(always)]
+            fn read_over(&mut self, reader: &mut Reader<'_>) -> Decoded<()> {
                 let count = reader.count()?;
-                let mut list = Self::with_capacity(count.min(MOST_RESERVED));
-                for _ in 0..count {
-                    list.push(T::read(reader)?);
+                self.truncate(count);
+                for item in self.iter_mut() {
+                    item.read_over(reader)?;
                 }
-                Ok(list)
+                if self.len() < count {
+                    self.reserve_exact((count - self.len()).min(MOST_RESERVED));
+                    for _ in self.len()..count {
+                        self.push(T::read(reader)?);
+                    }
+                }
+                Ok(())
             }
         }
     )*};
 }
 
 lists! {
-    [] Vec<T>, iter;
-    [const N: usize] SmallVec<[T; N]>, iter;
-    [K: EntityRef] PrimaryMap<K, T>, values;
+    [] Vec<T>;
+    [const N: usize] SmallVec<[T; N]>;
+}
+
+impl<K: EntityRef, T: Codec> Codec for PrimaryMap<K, T> {
+    fn write(&self, out: &mut Vec<u8>) {
+        write_list(self.values(), out);
+    }
+
+    fn read(reader: &mut Reader<'_>) -> Decoded<Self> {
+        Vec::read(reader).map(Self::from)
+    }
+
+    fn read_over(&mut self, reader: &mut Reader<'_>) -> Decoded<()> {
+        let mut list = Vec::from(std::mem::take(self));
+        list.read_over(reader).map(|()| *self = list.into())
+    }
+}
+
+fn write_list<'a, T: Codec + 'a>(items: impl ExactSizeIterator<Item = &'a T>, out: &mut Vec<u8>) {
+    (items.len() as u64).write(out);
+    items.for_each(|item| item.write(out));
 }

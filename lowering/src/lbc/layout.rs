@@ -1,9 +1,10 @@
 //! The order and numbers in which a module's parts are stored. Changing any needs a new format version.
 
-use super::codec::{Codec, Decoded, Reader, as_number, write_bytes};
+use super::Encoded;
+use super::codec::{Codec, Decoded, MOST_RESERVED, Reader, as_number, write_bytes};
 use crate::bytecode::*;
 use loomvm_abi::kind;
-use loomvm_spec::ids::{Block, FileId, Keys, Loc, Location, TypeId, Value};
+use loomvm_spec::ids::{Block, FileId, FuncId, Keys, Loc, Location, TypeId, Value};
 use loomvm_spec::{Op, Scalar, Signature, Trap, Ty};
 
 macro_rules! ids {
@@ -33,6 +34,12 @@ macro_rules! records {
             fn read(reader: &mut Reader<'_>) -> Decoded<Self> {
                 Ok(Self { $($field: Codec::read(reader)?,)* $($unstored: None)? })
             }
+
+            #[inline]
+            fn read_over(&mut self, reader: &mut Reader<'_>) -> Decoded<()> {
+                $(self.$field.read_over(reader)?;)*
+                Ok(())
+            }
         }
     )*};
 }
@@ -52,36 +59,77 @@ records! {
     Edge { target, args }
 }
 
-/// A module is these sections in order, each a number, a length and a list.
-macro_rules! sections {
-    ($($number:literal $table:ident),*) => {
-        impl Codec for Module {
-            fn write(&self, out: &mut Vec<u8>) {
-                $(
-                    let mut section = Vec::new();
-                    self.$table.write(&mut section);
-                    u64::write(&$number, out);
-                    write_bytes(&section, out);
-                )*
-            }
+impl Codec for StoredBody {
+    fn write(&self, out: &mut Vec<u8>) {
+        Body::write(self, out);
+    }
 
-            fn read(reader: &mut Reader<'_>) -> Decoded<Self> {
-                let module = Self { $($table: read_section($number, reader)?,)* };
-                if reader.rest.is_empty() { Ok(module) } else { Err("the end of the file") }
-            }
+    /// Leaves the body itself in the reader.
+    fn read(reader: &mut Reader<'_>) -> Decoded<Self> {
+        let encoded = Encoded { file: reader.file.clone(), offset: reader.offset() };
+        let mut body = std::mem::take(&mut reader.body);
+        body.read_over(reader)?;
+        reader.body = body;
+        Ok(Self::encoded(encoded, &reader.body))
+    }
+}
+
+/// A module is these sections in order, each a number, a length and a list. The functions come last.
+macro_rules! sections {
+    ($($number:literal $table:ident),*; $last:literal functions) => {
+        pub(super) fn write_module(module: &Module, out: &mut Vec<u8>) {
+            $(write_section($number, &module.$table, out);)*
+            write_section($last, &module.functions, out);
+        }
+
+        /// Shows `visit` each body as it is read, with the module up to its function.
+        pub(super) fn read_module(
+            reader: &mut Reader<'_>,
+            visit: impl FnMut(&Module, FuncId, &Body),
+        ) -> Decoded<Module> {
+            let mut module = Module { $($table: read_section($number, reader, Codec::read)?,)* ..Module::default() };
+            read_section($last, reader, |reader| read_functions(&mut module, reader, visit))?;
+            if reader.rest.is_empty() { Ok(module) } else { Err("the end of the file") }
         }
     };
 }
-sections!(1 files, 2 types, 3 imports, 4 data, 5 globals, 6 functions);
+sections!(1 files, 2 types, 3 imports, 4 data, 5 globals; 6 functions);
 
-fn read_section<T: Codec>(number: u64, reader: &mut Reader<'_>) -> Decoded<T> {
+fn write_section(number: u64, table: &impl Codec, out: &mut Vec<u8>) {
+    let mut section = Vec::new();
+    table.write(&mut section);
+    number.write(out);
+    write_bytes(&section, out);
+}
+
+fn read_section<T>(
+    number: u64,
+    reader: &mut Reader<'_>,
+    read: impl FnOnce(&mut Reader<'_>) -> Decoded<T>,
+) -> Decoded<T> {
     if u64::read(reader)? != number {
         return Err("the next section");
     }
     let length = reader.count()?;
     let after = reader.rest.len() - length;
-    let table = T::read(reader)?;
+    let table = read(reader)?;
     if reader.rest.len() == after { Ok(table) } else { Err("the end of a section") }
+}
+
+fn read_functions(
+    module: &mut Module,
+    reader: &mut Reader<'_>,
+    mut visit: impl FnMut(&Module, FuncId, &Body),
+) -> Decoded<()> {
+    let count = reader.count()?;
+    module.functions.reserve(count.min(MOST_RESERVED));
+    for _ in 0..count {
+        let id = module.functions.push(Function::read(reader)?);
+        if module.functions[id].body.is_some() {
+            visit(module, id, &reader.body);
+        }
+    }
+    Ok(())
 }
 
 impl Codec for Ty {

@@ -5,9 +5,11 @@
 mod codec;
 mod layout;
 
-use crate::bytecode::Module;
-use crate::verify::{VerifyError, verify};
+use crate::bytecode::{Body, Module};
+use crate::verify::{VerifyError, verify_function, verify_tables};
 use codec::{Codec, Reader};
+use loomvm_spec::Op;
+use std::sync::Arc;
 
 /// Not text, and changed by any transfer that treats it as text.
 const MAGIC: &[u8; 8] = b"\x89LBC\r\n\x1a\n";
@@ -49,7 +51,7 @@ pub fn is_lbc(bytes: &[u8]) -> bool {
 /// The file of a module in placed form. Equal modules give equal bytes.
 pub fn write(module: &Module) -> Vec<u8> {
     let mut bytes = [&MAGIC[..], &FORMAT_VERSION.to_le_bytes(), &[0; 4]].concat();
-    module.write(&mut bytes);
+    layout::write_module(module, &mut bytes);
     seal(&mut bytes);
     bytes
 }
@@ -63,6 +65,46 @@ pub fn seal(bytes: &mut [u8]) {
 
 /// Decodes and verifies a file. No input makes it panic or allocate out of proportion.
 pub fn read(bytes: &[u8]) -> Result<Module, ReadError> {
+    read_vec(bytes.to_vec())
+}
+
+/// The same without a copy: the module keeps the bytes, and decodes a body again when it is needed.
+pub fn read_vec(bytes: Vec<u8>) -> Result<Module, ReadError> {
+    check_header(&bytes)?;
+    let (file, mut unproved) = (Arc::new(bytes), Vec::new());
+    let mut reader = Reader::new(&file, HEADER_BYTES);
+    // A body that needs a later function waits for the end. So does a faulty one, as other faults come first.
+    let module = layout::read_module(&mut reader, |module, id, body| {
+        let calls_ahead = body.insts().any(|inst| matches!(inst.op, Op::Call(callee) if callee > id));
+        if calls_ahead || verify_function(module, id, body).is_err() {
+            unproved.extend(module.functions[id].body.as_ref().and_then(|stored| Some((id, stored.offset()?))));
+        }
+    })
+    .map_err(|expected| ReadError::Malformed { offset: reader.offset(), expected })?;
+    verify_tables(&module)?;
+    for (id, offset) in unproved {
+        reader.body.read_over(&mut Reader::new(&file, offset)).expect(READ_BEFORE);
+        verify_function(&module, id, &reader.body)?;
+    }
+    Ok(module)
+}
+
+const READ_BEFORE: &str = "these bytes were read before";
+
+/// Where a file holds a body that has been read once.
+#[derive(Clone)]
+pub(crate) struct Encoded {
+    file: Arc<Vec<u8>>,
+    pub offset: usize,
+}
+
+impl Encoded {
+    pub fn decode(&self) -> Body {
+        Body::read(&mut Reader::new(&self.file, self.offset)).expect(READ_BEFORE)
+    }
+}
+
+fn check_header(bytes: &[u8]) -> Result<(), ReadError> {
     if !is_lbc(bytes) {
         return Err(ReadError::NotBytecode);
     }
@@ -76,9 +118,5 @@ pub fn read(bytes: &[u8]) -> Result<Module, ReadError> {
     if version == 0 || checksum != crc32fast::hash(content) {
         return Err(ReadError::Checksum);
     }
-    let mut reader = Reader { rest: content };
-    let module = Module::read(&mut reader)
-        .map_err(|expected| ReadError::Malformed { offset: bytes.len() - reader.rest.len(), expected })?;
-    verify(&module)?;
-    Ok(module)
+    Ok(())
 }

@@ -73,7 +73,7 @@ pub fn module(ir: &ir::Module, source: &Source, mut finish: impl FnMut(&mut Body
             // Of several `linkonce` copies all are checked, and the first is kept.
             let is_chosen = ir.function(function.symbol).is_some_and(|chosen| std::ptr::eq(chosen, function));
             if let (Target::Function(id), true) = (tables.targets[function.symbol], is_chosen) {
-                tables.module.functions[id].body = Some(body);
+                tables.module.functions[id].body = Some(body.into());
             }
         }
     }

@@ -7,16 +7,11 @@ use loomvm_spec::ids::Value;
 use loomvm_spec::scalar::Form;
 use loomvm_spec::{Op, Scalar, Ty};
 
-/// The op that gives the same result with its two operands exchanged.
-pub fn exchanged(op: ScalarOp) -> Option<ScalarOp> {
-    if op.is_commutative() { Some(op) } else { op.swapped() }
-}
-
 impl Simplifier<'_> {
     /// Puts a constant on the right, and in a sum a scaled index on the left.
     pub fn order_operands(&self, def: &mut Def) {
         let Def { op: Op::Scalar(op), args: [a, b, _] } = *def else { return };
-        let Some(swapped) = exchanged(op) else { return };
+        let Some(swapped) = op.exchanged() else { return };
         let rank = |value| match self.defs.get(value).map(|def| def.op) {
             Some(Op::Const(_)) => 2,
             Some(Op::Scalar(Shl)) if op == Add => 0,
@@ -61,7 +56,7 @@ impl Simplifier<'_> {
     }
 
     fn make(&mut self, op: ScalarOp, args: &[Value], ty: Ty) -> Value {
-        self.compute(Def::new(Op::Scalar(op), args), ty, None)
+        self.compute(Def::new(Op::Scalar(op), args), ty)
     }
 
     /// A binary op or comparison with a constant.
@@ -224,7 +219,7 @@ impl Simplifier<'_> {
             return Some(yes);
         }
         if let Some((negated, 1)) = self.defs.with_constant(condition, Xor) {
-            return Some(self.compute(Def::new(Op::Select, &[negated, no, yes]), ty, None));
+            return Some(self.compute(Def::new(Op::Select, &[negated, no, yes]), ty));
         }
         ty.scalar().filter(|scalar| scalar.is_int())?;
         match (self.defs.constant(yes), self.defs.constant(no)) {
@@ -265,7 +260,7 @@ impl Simplifier<'_> {
         let (side, op, step) = step_at(0).or_else(|| step_at(1))?;
         let mut steps = [self.constant(ty, 0); 2];
         steps[side] = step;
-        let step = self.compute(Def::new(Op::Select, &[condition, steps[0], steps[1]]), ty, None);
+        let step = self.compute(Def::new(Op::Select, &[condition, steps[0], steps[1]]), ty);
         Some(self.make(op, &[sides[1 - side], step], ty))
     }
 }

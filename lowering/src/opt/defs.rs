@@ -17,6 +17,7 @@ pub struct Def {
 
 impl Def {
     /// The op with its first three operands.
+    #[inline]
     pub fn new(op: Op, args: &[Value]) -> Self {
         Self {
             op,
@@ -25,6 +26,7 @@ impl Def {
     }
 
     /// Its operands.
+    #[inline]
     pub fn operands(&self) -> &[Value] {
         &self.args[..self.args.iter().take_while(|arg| !arg.is_reserved_value()).count()]
     }
@@ -42,25 +44,28 @@ impl Defs {
     /// The definitions in `body`.
     pub fn new(body: &Body) -> Self {
         let mut defs = Self::none(body);
-        for inst in body.insts() {
+        body.insts().for_each(|inst| {
             if let [result] = inst.results[..] {
                 defs.set(result, Def::new(inst.op, &inst.args));
             }
-        }
+        });
         defs
     }
 
     /// Records a definition.
+    #[inline]
     pub fn set(&mut self, value: Value, def: Def) {
         self.0[value] = Some(def);
     }
 
     /// The op that defines `value`.
+    #[inline]
     pub fn get(&self, value: Value) -> Option<Def> {
         self.0[value]
     }
 
     /// The canonical form of a constant.
+    #[inline]
     pub fn constant(&self, value: Value) -> Option<i64> {
         match self.get(value)?.op {
             Op::Const(bits) => Some(bits as i64),
@@ -69,6 +74,7 @@ impl Defs {
     }
 
     /// The computation that defines `value`, and its first two operands.
+    #[inline]
     pub fn scalar(&self, value: Value) -> Option<(ScalarOp, Value, Value)> {
         match self.get(value)? {
             Def { op: Op::Scalar(op), args: [a, b, _] } => Some((op, a, b)),
@@ -77,11 +83,13 @@ impl Defs {
     }
 
     /// The first two operands, if `op` defines `value`.
+    #[inline]
     pub fn operands(&self, value: Value, op: ScalarOp) -> Option<(Value, Value)> {
         self.scalar(value).filter(|def| def.0 == op).map(|(_, a, b)| (a, b))
     }
 
     /// The operands, if the binary `op` defines `value` with a constant on its right.
+    #[inline]
     pub fn with_constant(&self, value: Value, op: ScalarOp) -> Option<(Value, i64)> {
         let (a, b) = self.operands(value, op)?;
         Some((a, self.constant(b)?))

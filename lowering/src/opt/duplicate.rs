@@ -41,7 +41,9 @@ impl Duplicator {
     /// Copies `region`, with the edges within it. Nothing leads to the copy yet. The first block of
     /// the region must dominate the others, and none may be a copy.
     pub fn copy(&mut self, body: &mut Body, region: &[Block]) -> Copied {
-        let mut copied = Copied { blocks: HashMap::new(), values: HashMap::new() };
+        let values = region.iter().map(|&block| body.blocks[block].params.len() + body.blocks[block].insts.len()).sum();
+        let mut copied =
+            Copied { blocks: HashMap::with_capacity(region.len()), values: HashMap::with_capacity(values) };
         self.has_copied = true;
         for &block in region {
             let (mut data, copy) = (body.blocks[block].clone(), body.blocks.next_key());
@@ -82,16 +84,17 @@ impl Duplicator {
     /// Makes each use of a copied value name the version that reaches it, adding parameters at joins.
     /// Blocks that cannot be reached are left as they are, and must be removed.
     pub fn finish(self, body: &mut Body) {
-        let (cfg, dominators) = (Cfg::new(body), Dominators::new(body));
+        let cfg = Cfg::new(body);
+        let dominators = Dominators::new(&cfg);
         let frontiers = frontiers(&cfg, &dominators);
         let mut joiner =
             Joiner { versions: self.versions, frontiers, dominators, places: HashMap::new(), joins: Vec::new() };
         for &block in cfg.order() {
-            for value in body.blocks[block].uses_mut() {
+            body.blocks[block].uses_mut().for_each(|value| {
                 if joiner.versions[*value].first().is_some_and(|original| original.0 != block) {
                     *value = joiner.reaching(&mut body.types, *value, block);
                 }
-            }
+            });
         }
         let mut added: SecondaryMap<Block, Vec<Value>> = SecondaryMap::new();
         let mut arguments: HashMap<(Block, Value), Value> = HashMap::new();
@@ -112,7 +115,7 @@ impl Duplicator {
 
 /// For each block, the joins where its dominance ends.
 fn frontiers(cfg: &Cfg, dominators: &Dominators) -> SecondaryMap<Block, SmallVec<[Block; 2]>> {
-    let mut frontiers: SecondaryMap<Block, SmallVec<[Block; 2]>> = SecondaryMap::new();
+    let mut frontiers: SecondaryMap<Block, SmallVec<[Block; 2]>> = SecondaryMap::with_capacity(cfg.block_count());
     for &join in cfg.order() {
         for &from in cfg.predecessors(join) {
             let mut runner = Some(from);

@@ -15,8 +15,9 @@ pub struct Aliases {
 impl Aliases {
     /// None yet, with room for the values of `body`.
     pub fn new(body: &Body) -> Self {
-        Self { targets: table(body.types.len()), any: false }
+        Self { targets: SecondaryMap::with_capacity(body.types.len()), any: false }
     }
+
     /// Makes `value` stand for `target`, which must not stand for it.
     pub fn set(&mut self, value: Value, target: Value) {
         self.targets[value] = target.into();
@@ -29,6 +30,7 @@ impl Aliases {
     }
 
     /// What `value` stands for in the end.
+    #[inline]
     pub fn resolve(&mut self, mut value: Value) -> Value {
         let mut end = value;
         while let Some(next) = self.targets[end].expand() {
@@ -46,18 +48,18 @@ impl Aliases {
             return;
         }
         retain_params(body, |param| !self.contains(param));
-        for value in body.blocks.values_mut().flat_map(|block| block.uses_mut()) {
-            *value = self.resolve(*value);
-        }
+        body.blocks.values_mut().for_each(|block| block.uses_mut().for_each(|value| *value = self.resolve(*value)));
     }
 }
 
 /// Removes the block parameters that are not to be `kept`, and their arguments. The entry's all stay.
 pub fn retain_params(body: &mut Body, kept: impl Fn(Value) -> bool) {
     let mut changed: SecondaryMap<Block, Values> = SecondaryMap::new();
+    let blocks = body.blocks.len();
     for (block, data) in body.blocks.iter_mut().skip(1) {
         if !data.params.iter().all(|&param| kept(param)) {
-            changed[block] = data.params.clone();
+            changed.resize(blocks);
+            changed[block] = Values::from_slice(&data.params);
             data.params.retain(|param| kept(*param));
         }
     }
@@ -96,12 +98,44 @@ pub fn table<K: EntityRef, V: Clone + Default>(length: usize) -> SecondaryMap<K,
     table
 }
 
+/// The arguments of the edges into each block.
+pub struct Incoming<'a> {
+    last: SecondaryMap<Block, u32>,
+    /// Each edge, and the one before it into the same block, counted from one.
+    edges: Vec<(&'a [Value], u32)>,
+}
+
+impl<'a> Incoming<'a> {
+    /// Those of `body`.
+    pub fn new(body: &'a Body) -> Self {
+        let (mut last, mut edges) = (table(body.blocks.len()), Vec::with_capacity(2 * body.blocks.len()));
+        for data in body.blocks.values() {
+            for edge in data.terminator.edges.iter().filter(|edge| !edge.args.is_empty()) {
+                edges.push((&edge.args[..], last[edge.target]));
+                last[edge.target] = edges.len() as u32;
+            }
+        }
+        Self { last, edges }
+    }
+
+    /// What each edge passes to the parameter of `block` at `position`.
+    pub fn args(&self, block: Block, position: usize) -> impl Iterator<Item = Value> {
+        let edge = |number: u32| self.edges.get((number as usize).wrapping_sub(1));
+        std::iter::successors(edge(self.last[block]), move |earlier| edge(earlier.1)).map(move |edge| edge.0[position])
+    }
+}
+
+/// How many edges lead to each block.
+pub fn entry_counts(body: &Body) -> SecondaryMap<Block, u32> {
+    let mut counts = table(body.blocks.len());
+    body.blocks.values().for_each(|data| data.terminator.edges.iter().for_each(|edge| counts[edge.target] += 1));
+    counts
+}
+
 /// How many operands each value is.
 pub fn use_counts(body: &Body) -> SecondaryMap<Value, u32> {
     let mut counts = table(body.types.len());
-    for value in body.blocks.values().flat_map(|block| block.uses()) {
-        counts[value] += 1;
-    }
+    body.blocks.values().for_each(|block| block.uses().for_each(|value| counts[value] += 1));
     counts
 }
 
@@ -110,25 +144,22 @@ pub fn homes(body: &Body) -> SecondaryMap<Value, Block> {
     let mut homes = SecondaryMap::with_default(body.entry());
     homes.resize(body.types.len());
     for (block, data) in &body.blocks {
-        for value in data.definitions() {
-            homes[value] = block;
-        }
+        data.definitions().for_each(|value| homes[value] = block);
     }
     homes
 }
 
 /// Numbers the values in the order of their definitions, leaving no gaps.
 pub fn renumber(body: &mut Body) {
-    let mut names: SecondaryMap<Value, PackedOption<Value>> = SecondaryMap::with_capacity(body.types.len());
-    let mut types = PrimaryMap::new();
+    let mut names: SecondaryMap<Value, PackedOption<Value>> = table(body.types.len());
+    let mut types = PrimaryMap::with_capacity(body.types.len());
     for block in body.blocks.values_mut() {
         for value in block.params.iter_mut().chain(block.insts.iter_mut().flat_map(|inst| &mut inst.results)) {
             let name = types.push(body.types[*value]);
             names[std::mem::replace(value, name)] = name.into();
         }
     }
-    for value in body.blocks.values_mut().flat_map(|block| block.uses_mut()) {
-        *value = names[*value].expect("every operand is defined");
-    }
+    let rename = |value: &mut Value| *value = names[*value].expect("every operand is defined");
+    body.blocks.values_mut().for_each(|block| block.uses_mut().for_each(rename));
     body.types = types;
 }

@@ -1,6 +1,6 @@
 //! Tidies the graph: unreachable and empty blocks, needless parameters, and straight chains.
 
-use super::edit::{Aliases, use_counts};
+use super::edit::{Aliases, Incoming, entry_counts, table, use_counts};
 use crate::analysis::reverse_postorder;
 use crate::bytecode::{BlockData, Body, Edge, Exit, Terminator};
 use cranelift_entity::SecondaryMap;
@@ -13,11 +13,16 @@ const PARAMETER_ROUNDS: usize = 6;
 /// Runs all of this module. Afterwards the blocks are reachable and in reverse postorder.
 pub fn tidy(body: &mut Body) {
     remove_unreachable(body);
+    tidy_ordered(body);
+}
+
+/// The same for a body that [`remove_unreachable`] would not change.
+pub fn tidy_ordered(body: &mut Body) {
     if body.blocks.len() > 1 {
         remove_trivial_params(body);
-        merge_chains(body);
-        skip_empty_blocks(body);
-        remove_unreachable(body);
+        if merge_chains(body) | skip_empty_blocks(body) {
+            remove_unreachable(body);
+        }
     }
 }
 
@@ -30,72 +35,88 @@ pub fn remove_unreachable(body: &mut Body) {
     if order.iter().copied().eq(body.blocks.keys()) {
         return;
     }
-    let mut names = vec![body.entry(); body.blocks.len()];
-    order.iter().zip(body.blocks.keys()).for_each(|(old, new)| names[old.as_u32() as usize] = new);
-    body.blocks = order.iter().map(|&block| take(body, block)).collect();
-    for edge in body.blocks.values_mut().flat_map(|block| &mut block.terminator.edges) {
-        edge.target = names[edge.target.as_u32() as usize];
+    // Unreachable blocks go last, and are cut off.
+    let mut names = vec![u32::MAX; body.blocks.len()];
+    order.iter().zip(0..).for_each(|(old, new)| names[old.as_u32() as usize] = new);
+    names.iter_mut().filter(|name| **name == u32::MAX).zip(order.len() as u32..).for_each(|(name, new)| *name = new);
+    let mut blocks = Vec::from(std::mem::take(&mut body.blocks));
+    for edge in blocks.iter_mut().flat_map(|block| &mut block.terminator.edges) {
+        edge.target = Block::from_u32(names[edge.target.as_u32() as usize]);
     }
-}
-
-fn take(body: &mut Body, block: Block) -> BlockData {
-    let terminator = Terminator::new(Exit::Trap(Trap::Unreachable), &[], [], body.blocks[block].terminator.loc);
-    std::mem::replace(&mut body.blocks[block], BlockData { params: Default::default(), insts: Vec::new(), terminator })
+    for position in 0..order.len() {
+        while names[position] as usize != position {
+            let new = names[position] as usize;
+            blocks.swap(position, new);
+            names.swap(position, new);
+        }
+    }
+    blocks.truncate(order.len());
+    body.blocks = blocks.into();
 }
 
 /// Removes parameters that only ever receive one value other than themselves.
 pub fn remove_trivial_params(body: &mut Body) {
-    let mut received: Vec<(Block, Value, Value)> = Vec::new();
-    for edge in body.blocks.values().flat_map(|block| &block.terminator.edges) {
-        let pairs = body.blocks[edge.target].params.iter().zip(&edge.args);
-        received.extend(pairs.map(|(&param, &arg)| (edge.target, param, arg)));
-    }
-    received.sort_unstable();
-    let mut params: Vec<_> = received.chunk_by(|a, b| a.1 == b.1).collect();
-    let mut aliases = Aliases::default();
-    for _ in 0..PARAMETER_ROUNDS {
-        let before = params.len();
-        params.retain(|inputs| {
-            let param = inputs[0].1;
-            let mut others = inputs.iter().map(|input| aliases.resolve(input.2)).filter(|&arg| arg != param);
-            let only = others.next().filter(|&first| others.all(|other| other == first));
-            only.inspect(|&only| aliases.set(param, only)).is_none()
-        });
-        if params.len() == before {
+    let (incoming, mut aliases) = (Incoming::new(body), Aliases::new(body));
+    for round in 0..PARAMETER_ROUNDS {
+        let mut changed = false;
+        let mut visit = |(block, data): (Block, &BlockData)| {
+            for (position, &param) in data.params.iter().enumerate() {
+                let mut others =
+                    incoming.args(block, position).map(|arg| aliases.resolve(arg)).filter(|&arg| arg != param);
+                let only = others.next().filter(|&first| others.all(|other| other == first));
+                drop(others);
+                if let Some(only) = only.filter(|_| !aliases.contains(param)) {
+                    aliases.set(param, only);
+                    changed = true;
+                }
+            }
+        };
+        if round % 2 == 0 {
+            body.blocks.iter().for_each(&mut visit)
+        } else {
+            body.blocks.iter().rev().for_each(&mut visit)
+        }
+        if !changed {
             break;
         }
-        params.reverse();
     }
     aliases.apply(body);
 }
 
-/// Joins each block to its only successor, if it is that one's only predecessor.
-fn merge_chains(body: &mut Body) {
-    let mut entries: SecondaryMap<Block, u32> = SecondaryMap::new();
-    for edge in body.blocks.values().flat_map(|block| &block.terminator.edges) {
-        entries[edge.target] += 1;
-    }
+/// Joins each block to its only successor, if it is that one's only predecessor. True if there were any.
+fn merge_chains(body: &mut Body) -> bool {
+    let (entries, mut changed) = (entry_counts(body), false);
     for block in body.blocks.keys() {
         while let Terminator { exit: Exit::Jump, edges, .. } = &body.blocks[block].terminator
             && let Edge { target, ref args } = edges[0]
             && entries[target] == 1
             && args.is_empty()
         {
-            let next = take(body, target);
-            body.blocks[block].insts.extend(next.insts);
-            body.blocks[block].terminator = next.terminator;
+            let next = &mut body.blocks[target];
+            let trap = Terminator::new(Exit::Trap(Trap::Unreachable), &[], [], next.terminator.loc);
+            let (mut insts, terminator) =
+                (std::mem::take(&mut next.insts), std::mem::replace(&mut next.terminator, trap));
+            body.blocks[block].insts.append(&mut insts);
+            body.blocks[block].terminator = terminator;
+            changed = true;
         }
     }
+    changed
 }
 
-/// Sends edges past blocks that only jump on.
-fn skip_empty_blocks(body: &mut Body) {
-    let uses = use_counts(body);
-    let mut skipped: SecondaryMap<Block, bool> = SecondaryMap::new();
+/// Sends edges past blocks that only jump on. False if there is no such block.
+fn skip_empty_blocks(body: &mut Body) -> bool {
+    let is_empty = |data: &BlockData| data.insts.is_empty() && data.terminator.exit == Exit::Jump;
+    let empty = || body.blocks.values().skip(1).filter(|data| is_empty(data));
+    if empty().next().is_none() {
+        return false;
+    }
+    let uses = if empty().any(|data| !data.params.is_empty()) { use_counts(body) } else { SecondaryMap::new() };
+    let mut skipped: SecondaryMap<Block, bool> = table(body.blocks.len());
     // Later blocks come first, so that a chain of empty ones is skipped whole.
     for block in body.blocks.keys().rev() {
         let data = &body.blocks[block];
-        if data.insts.is_empty() && data.terminator.exit == Exit::Jump && data.params.len() <= MAX_SKIPPED_PARAMS {
+        if is_empty(data) && data.params.len() <= MAX_SKIPPED_PARAMS {
             let onward = &data.terminator.edges[0];
             let is_local = |&param: &Value| {
                 let passed = onward.args.iter().filter(|&&arg| arg == param).count();
@@ -108,6 +129,7 @@ fn skip_empty_blocks(body: &mut Body) {
     for block in body.blocks.keys() {
         skip_from(body, block, |target| target <= block && skipped[target] && !skipped[block]);
     }
+    true
 }
 
 /// Bounds the quadratic matching of parameters with arguments.

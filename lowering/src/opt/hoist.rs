@@ -6,43 +6,63 @@ use super::memory;
 use crate::bytecode::{Body, Inst};
 use loomvm_spec::{Effect, Op, ScalarOp};
 
-/// Hoists from a body in reverse postorder, and cleans up after that.
+/// Hoists from a body in reverse postorder, and cleans up if anything moved.
 pub fn hoist(body: &mut Body) {
-    if !has_cycle(body) {
-        return;
+    if move_invariants(body) {
+        super::clean(body);
     }
-    let (loops, mut moved) = (Loops::with_preheaders(body), false);
-    let written = written_regions(body, &loops);
-    let mut homes = homes(body);
+}
+
+/// The same for a body that needs cleaning anyway.
+pub fn hoist_and_clean(body: &mut Body) {
+    move_invariants(body);
+    super::clean(body);
+}
+
+fn move_invariants(body: &mut Body) -> bool {
+    if !has_cycle(body) {
+        return false;
+    }
+    let loops = Loops::new(body);
+    let (written, mut homes) = (written_regions(body, &loops), homes(body));
+    let mut hoisted: Vec<Vec<Inst>> = vec![Vec::new(); loops.all.len()];
+    let outside = |id: usize| loops.all[id].parent.map_or(loops.cfg.order()[0], |parent| loops.all[parent].header);
     for &block in loops.cfg.order() {
         let Some(innermost) = loops.innermost(block) else { continue };
-        let is_usual = loops.runs_every_trip(innermost, block);
+        let (is_usual, types) = (loops.runs_every_trip(innermost, block), &body.types);
         // Whether entering the loop leads here before anything that can be observed.
         let mut is_first = loops.all[innermost].header == block;
-        for inst in std::mem::take(&mut body.blocks[block].insts) {
-            let read = memory::read(&inst, &body.types);
+        body.blocks[block].insts.retain(|inst| {
+            let read = memory::read(inst, types);
             let leaves = |&id: &usize| {
                 inst.args.iter().all(|&arg| !loops.contains(id, homes[arg]))
                     && read.is_none_or(|region| written[id] >> region & 1 == 0)
             };
             let effect = inst.op.effect();
             let is_silent = matches!(effect, Effect::Pure | Effect::ReadsGlobal);
-            let reach = if inst.results.iter().any(|&result| body.types[result].is_handle()) {
+            let reach = if inst.results.iter().any(|&result| types[result].is_handle()) {
                 0
-            } else if is_silent && is_cheap(&inst) {
+            } else if is_silent && is_cheap(inst) {
                 usize::MAX
             } else {
                 usize::from(is_silent && is_usual || is_first && (effect == Effect::Traps || read.is_some()))
             };
             let outward = std::iter::successors(Some(innermost), |&id| loops.all[id].parent);
-            let target = outward.take(reach).take_while(leaves).last().map_or(block, |id| loops.preheader(id));
-            is_first &= target != block || is_silent || inst.op == Op::LoadAt;
-            inst.results.iter().for_each(|&result| homes[result] = target);
-            moved |= target != block;
-            body.blocks[target].insts.push(inst);
-        }
+            let left = outward.take(reach).take_while(leaves).last();
+            is_first &= left.is_some() || is_silent || inst.op == Op::LoadAt;
+            if let Some(id) = left {
+                inst.results.iter().for_each(|&result| homes[result] = outside(id));
+                hoisted[id].push(inst.clone());
+            }
+            left.is_none()
+        });
     }
-    if moved { super::clean(body) } else { super::tidy(body) }
+    let any = hoisted.iter().any(|insts| !insts.is_empty());
+    for (id, mut insts) in hoisted.into_iter().enumerate().filter(|(_, insts)| !insts.is_empty()) {
+        let preheader = loops.make_preheader(body, id);
+        body.blocks[preheader].insts.append(&mut insts);
+    }
+    any
 }
 
 /// Whether running the op when its result is not wanted costs little.

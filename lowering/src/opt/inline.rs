@@ -3,7 +3,7 @@
 use super::duplicate::is_copyable;
 use super::loops::Loops;
 use crate::bytecode::{Body, Edge, Exit, Hints, Inst, Module, Terminator, Values};
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
 use loomvm_spec::ids::{Block, FuncId, Inlined, Keys, Loc, Location, Value};
 use loomvm_spec::{Effect, Op};
 
@@ -22,10 +22,9 @@ const ALLOWANCE: usize = 1200;
 
 /// Inlines into `body`, the placed form of `function`.
 pub fn inline(module: &Module, function: FuncId, body: &mut Body) {
-    let mut sizes = HashMap::new();
-    let mut budget = ALLOWANCE + 2 * size(body, usize::MAX);
+    let mut budget = ALLOWANCE + 2 * body.size();
     for _ in 0..MAX_DEPTH {
-        let mut sites = candidates(module, function, body, &mut sizes);
+        let mut sites = candidates(module, function, body);
         sites.sort_by_key(|site| (site.size > TINY, std::cmp::Reverse(site.depth), site.size));
         sites.retain(|site| budget.checked_sub(site.size).map(|rest| budget = rest).is_some());
         if sites.is_empty() {
@@ -70,8 +69,8 @@ fn inline_base_case(module: &Module, function: FuncId, body: &mut Body, mut budg
     if !body.insts().any(|inst| inst.op == Op::Call(function) && is_allowed(inst)) {
         return;
     }
-    let Some(base) = module.functions[function].body.as_ref().and_then(base_case) else { return };
-    let cost = size(&base, usize::MAX);
+    let Some(base) = module.functions[function].body.as_deref().and_then(base_case) else { return };
+    let cost = base.size();
     replace_calls(body, |body, _, current, callee, call| {
         budget = budget.checked_sub(cost).filter(|_| callee == function && is_allowed(call))?;
         let after = splice(&base, body, current, callee, call);
@@ -102,7 +101,7 @@ fn base_case(stored: &Body) -> Option<Body> {
         let returns = stored.blocks[*way.last()?].terminator.exit == Exit::Return;
         (returns && way.iter().all(|&block| is_repeatable(block))).then_some((side, way))
     };
-    if test.exit != Exit::Branch || !is_repeatable(stored.entry()) || size(stored, LARGE) > LARGE {
+    if test.exit != Exit::Branch || !is_repeatable(stored.entry()) || stored.size() > LARGE {
         return None;
     }
     let (side, way) = way_out(0).or_else(|| way_out(1))?;
@@ -127,20 +126,21 @@ struct Site {
     depth: u32,
 }
 
-fn candidates(module: &Module, function: FuncId, body: &Body, sizes: &mut HashMap<FuncId, usize>) -> Vec<Site> {
+fn candidates(module: &Module, function: FuncId, body: &Body) -> Vec<Site> {
     let (mut sites, mut loops) = (Vec::new(), None);
     let recurs = body.insts().any(|inst| inst.op == Op::Call(function));
     for (block, data) in &body.blocks {
         for (position, inst) in data.insts.iter().enumerate() {
             let Op::Call(callee) = inst.op else { continue };
             let Some(stored) = &module.functions[callee].body else { continue };
-            let size = *sizes.entry(callee).or_insert_with(|| size(stored, LARGE));
+            let (size, hints) = (stored.size(), inst.hints | module.functions[callee].hints);
+            if size > LARGE || hints.contains(Hints::NO_INLINE) {
+                continue;
+            }
             let depth = loops.get_or_insert_with(|| Loops::new(body)).depth(block);
-            let hints = inst.hints | module.functions[callee].hints;
             let callers = std::iter::successors(body.locations[inst.loc].inlined, |at| body.locations[at.call].inlined);
             let active = callers.map(|at| at.callee).chain([function]).filter(|&caller| caller == callee).count();
             let limit = match active {
-                _ if hints.contains(Hints::NO_INLINE) => 0,
                 0 if hints.contains(Hints::INLINE) => LARGE,
                 _ if hints.contains(Hints::COLD) => 0,
                 0 if depth > 0 || recurs || hints.contains(Hints::HOT) => MEDIUM,
@@ -155,19 +155,6 @@ fn candidates(module: &Module, function: FuncId, body: &Body, sizes: &mut HashMa
         }
     }
     sites
-}
-
-/// Roughly how many ops are left of `body` after optimizing. Counting stops once past `limit`.
-fn size(body: &Body, limit: usize) -> usize {
-    let mut size = body.types.len() / 16;
-    for block in body.blocks.values() {
-        if size > limit {
-            break;
-        }
-        let ops = block.insts.iter().filter(|inst| !matches!(inst.op, Op::Const(_) | Op::Move | Op::Borrow));
-        size += ops.map(|inst| 1 + inst.args.len() / 4).sum::<usize>() + block.terminator.edges.len().max(1);
-    }
-    size
 }
 
 /// Ends `block` with a copy of the callee, and gives the block where the caller goes on.

@@ -1,6 +1,6 @@
 //! The natural loops of a body. A cycle with several entries is no loop here.
 
-use super::edit::{forwarder, redirect};
+use super::edit::{forwarder, redirect, table};
 use crate::analysis::{Cfg, Dominators};
 use crate::bytecode::{Body, Exit};
 use cranelift_entity::SecondaryMap;
@@ -40,14 +40,16 @@ pub struct Loops {
 impl Loops {
     /// The loops of `body`.
     pub fn new(body: &Body) -> Self {
+        let cfg = Cfg::new(body);
         let mut loops = Self {
-            cfg: Cfg::new(body),
-            dominators: Dominators::new(body),
+            dominators: Dominators::new(&cfg),
+            cfg,
             all: Vec::new(),
-            innermost: SecondaryMap::new(),
+            innermost: table(body.blocks.len()),
             nested_order: Vec::new(),
             positions: SecondaryMap::with_default(u32::MAX),
         };
+        loops.positions.resize(body.blocks.len());
         loops.discover();
         loops.arrange();
         loops
@@ -56,15 +58,20 @@ impl Loops {
     fn discover(&mut self) {
         // For each loop, one around it, or itself if none is known yet.
         let mut outer: Vec<usize> = Vec::new();
+        let mut work = Vec::with_capacity(16);
         for &header in self.cfg.order().iter().rev() {
-            let sources = self.cfg.predecessors(header).iter().copied();
+            let sources = self.cfg.predecessors(header);
+            if sources.last().is_none_or(|&from| !self.cfg.is_retreating(from, header)) {
+                continue;
+            }
             let mut latches: SmallVec<[Block; 2]> =
-                sources.filter(|&from| self.dominators.dominates(header, from)).collect();
+                sources.iter().copied().filter(|&from| self.dominators.dominates(header, from)).collect();
             latches.dedup();
             if latches.is_empty() {
                 continue;
             }
-            let (id, mut work) = (self.all.len(), latches.to_vec());
+            let id = self.all.len();
+            work.extend_from_slice(&latches);
             self.all.push(Loop { header, latches, parent: None, depth: 1, is_innermost: true, span: 0..0 });
             outer.push(id);
             self.innermost[header] = Some(id as u32);
@@ -118,6 +125,7 @@ impl Loops {
     }
 
     /// The innermost loop that `block` is in.
+    #[inline]
     pub fn innermost(&self, block: Block) -> Option<usize> {
         self.innermost[block].map(|id| id as usize)
     }
@@ -128,6 +136,7 @@ impl Loops {
     }
 
     /// Whether `block` is in a loop, or in one inside it.
+    #[inline]
     pub fn contains(&self, id: usize, block: Block) -> bool {
         self.all[id].span.contains(&self.positions[block])
     }
@@ -158,15 +167,22 @@ impl Loops {
     pub fn with_preheaders(body: &mut Body) -> Self {
         let loops = Self::new(body);
         let blocks = body.blocks.len();
-        for (id, each) in loops.all.iter().enumerate() {
-            let mut entries: Vec<Block> = loops.entries(id).collect();
-            entries.dedup();
-            if entries.len() > 1 || body.blocks[entries[0]].terminator.exit != Exit::Jump {
-                let preheader = forwarder(body, each.header);
-                entries.into_iter().for_each(|from| redirect(body, from, each.header, preheader));
+        (0..loops.all.len()).for_each(|id| _ = loops.make_preheader(body, id));
+        if body.blocks.len() == blocks { loops } else { Self::new(body) }
+    }
+
+    /// Gives a loop a preheader unless it has one. The analyses do not learn of a new block.
+    pub fn make_preheader(&self, body: &mut Body, id: usize) -> Block {
+        let (header, mut entries) = (self.all[id].header, self.entries(id).collect::<SmallVec<[Block; 4]>>());
+        entries.dedup();
+        match entries[..] {
+            [only] if body.blocks[only].terminator.exit == Exit::Jump => only,
+            _ => {
+                let preheader = forwarder(body, header);
+                entries.into_iter().for_each(|from| redirect(body, from, header, preheader));
+                preheader
             }
         }
-        if body.blocks.len() == blocks { loops } else { Self::new(body) }
     }
 
     /// The preheader of a loop of [`with_preheaders`](Self::with_preheaders).

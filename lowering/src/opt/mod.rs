@@ -16,6 +16,7 @@ mod handles;
 mod hoist;
 mod inline;
 mod joins;
+mod known;
 pub mod loops;
 mod memory;
 pub mod peel;
@@ -25,13 +26,15 @@ mod simplify;
 mod sink;
 mod sweep;
 mod thread;
+mod unroll;
 
 pub use defs::{Def, Defs};
 pub use flow::tidy;
-pub use hoist::hoist;
+pub use hoist::{hoist, hoist_and_clean};
 pub use simplify::simplify;
 pub use sink::sink;
 pub use sweep::sweep;
+pub use unroll::unroll;
 
 use crate::bytecode::{Body, Module};
 use loomvm_spec::ids::FuncId;
@@ -53,7 +56,7 @@ const NESTING_ROUNDS: usize = 6;
 /// # Panics
 /// If the function has no body.
 pub fn optimize(module: &Module, function: FuncId, level: Level) -> Body {
-    let mut body = module.functions[function].body.clone().expect("only a defined function is optimized");
+    let mut body = module.functions[function].body.as_ref().expect("only a defined function is optimized").to_body();
     flow::remove_unreachable(&mut body);
     if level == Level::Full {
         inline::inline(module, function, &mut body);
@@ -85,10 +88,11 @@ pub fn improve(body: &mut Body) {
 pub fn clean(body: &mut Body) {
     flow::remove_unreachable(body);
     flow::remove_trivial_params(body);
-    simplify(body);
-    flow::remove_unreachable(body);
+    if simplify(body) {
+        flow::remove_unreachable(body);
+    }
     sweep(body);
-    tidy(body);
+    flow::tidy_ordered(body);
     handles::uncover(body);
 }
 

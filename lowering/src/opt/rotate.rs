@@ -14,7 +14,7 @@ pub fn rotate(body: &mut Body) -> bool {
     if !has_cycle(body) {
         return false;
     }
-    let loops = Loops::with_preheaders(body);
+    let loops = Loops::new(body);
     let tests_first = |&id: &usize| {
         let (header, latches) = (loops.all[id].header, &loops.all[id].latches);
         let exits = |block: Block| {
@@ -29,14 +29,14 @@ pub fn rotate(body: &mut Body) -> bool {
     };
     let rotated: Vec<usize> = (0..loops.all.len()).filter(tests_first).collect();
     if rotated.is_empty() {
-        super::tidy(body);
         return false;
     }
     let mut duplicator = Duplicator::default();
-    for id in rotated {
+    let preheaders: Vec<Block> = rotated.iter().map(|&id| loops.make_preheader(body, id)).collect();
+    for (id, preheader) in rotated.into_iter().zip(preheaders) {
         let header = loops.all[id].header;
         let guard = duplicator.copy(body, &[header]).blocks[&header];
-        redirect(body, loops.preheader(id), header, guard);
+        redirect(body, preheader, header, guard);
     }
     duplicator.finish(body);
     true

@@ -4,9 +4,9 @@
 //! with selected operands, and each check is made to depend on the condition of its side.
 
 use super::Defs;
+use super::edit::entry_counts;
 use super::hoist::is_cheap;
 use crate::bytecode::{Body, Edge, Exit, Inst, Terminator};
-use cranelift_entity::SecondaryMap;
 use loomvm_spec::ids::{Block, Loc, Value};
 use loomvm_spec::{Effect, Op, ScalarOp, Ty};
 
@@ -17,10 +17,7 @@ const MOST_OPS_ON_DATA: usize = 24;
 
 /// Converts the innermost such branches of a body in reverse postorder. True if there were any.
 pub fn convert_branches(body: &mut Body) -> bool {
-    let mut entries: SecondaryMap<Block, u32> = SecondaryMap::new();
-    for edge in body.blocks.values().flat_map(|block| &block.terminator.edges) {
-        entries[edge.target] += 1;
-    }
+    let entries = entry_counts(body);
     let (mut defs, mut changed) = (None, false);
     for block in body.blocks.keys().rev() {
         let Terminator { exit: Exit::Branch, args, edges, loc } = &body.blocks[block].terminator else { continue };

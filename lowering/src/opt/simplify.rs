@@ -1,7 +1,8 @@
 //! One forward walk that folds constants and branches, applies [algebra](super::algebra), and merges
 //! equal computations, checks and loads.
 
-use super::edit::{Aliases, table};
+use super::edit::{Aliases, retain_params, table};
+use super::known::{Fact, Key, Known};
 use super::memory::{self, REGIONS};
 use super::{Def, Defs};
 use crate::analysis::{Cfg, Dominators};
@@ -10,21 +11,9 @@ use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
 use loomvm_spec::ids::{Block, Loc, Value};
 use loomvm_spec::{Effect, Op, ScalarOp, Ty};
-use smallvec::SmallVec;
-
-/// How many earlier copies of a computation are tried, which keeps the walk linear.
-const CANDIDATES: usize = 6;
 
 /// For each region of state, a number that changes whenever the state may have.
 type Epochs = [u32; REGIONS];
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Key {
-    /// An op with its result type and the epoch of what it reads.
-    Computed(Def, Ty, u32),
-    /// An `i1` that a branch or a check has decided.
-    Decided(Value),
-}
 
 /// What a block's parameter has received from the edges seen so far.
 #[derive(Clone, Copy, Default)]
@@ -38,9 +27,8 @@ enum Received {
 pub(super) struct Simplifier<'a> {
     pub body: &'a mut Body,
     pub defs: Defs,
-    dominators: Dominators,
     aliases: Aliases,
-    known: HashMap<Key, SmallVec<[(Block, Value); 1]>>,
+    known: Known,
     constants: HashMap<(Ty, u64), Value>,
     constant_insts: Vec<Inst>,
     received: SecondaryMap<Value, Received>,
@@ -50,18 +38,21 @@ pub(super) struct Simplifier<'a> {
     last_epoch: u32,
     block: Block,
     loc: Loc,
-    output: Vec<Inst>,
+    /// How many of the block's ops have been kept so far.
+    kept: usize,
+    /// The block's new ops, each with the number of kept ones before it.
+    inserted: Vec<(usize, Inst)>,
+    has_changed_edges: bool,
 }
 
-/// Simplifies `body`. It may leave blocks unreachable, and those may use undefined values.
-pub fn simplify(body: &mut Body) {
+/// Simplifies `body`. True if edges changed: that may leave blocks unreachable, and those may use undefined values.
+pub fn simplify(body: &mut Body) -> bool {
     let cfg = Cfg::new(body);
     let mut simplifier = Simplifier {
         defs: Defs::none(body),
-        dominators: Dominators::new(body),
         aliases: Aliases::new(body),
-        known: HashMap::with_capacity(body.insts().count() + body.blocks.len()),
-        constants: HashMap::with_capacity(14),
+        known: Known::new(body, Dominators::new(&cfg)),
+        constants: HashMap::with_capacity(28),
         constant_insts: Vec::with_capacity(14),
         received: table(body.types.len()),
         epochs_on_entry: table(body.blocks.len()),
@@ -69,17 +60,22 @@ pub fn simplify(body: &mut Body) {
         last_epoch: 0,
         block: body.entry(),
         loc: Loc::from_u32(0),
-        output: Vec::new(),
+        kept: 0,
+        inserted: Vec::new(),
+        has_changed_edges: false,
         body,
     };
     simplifier.epochs_on_entry[simplifier.block] = Some(Epochs::default());
     for &block in cfg.order() {
         simplifier.visit(&cfg, block);
     }
-    let Simplifier { aliases, constant_insts, .. } = simplifier;
+    let Simplifier { aliases, mut constant_insts, has_changed_edges, .. } = simplifier;
     let entry = body.entry();
-    body.blocks[entry].insts.splice(0..0, constant_insts);
-    aliases.apply(body);
+    constant_insts.append(&mut body.blocks[entry].insts);
+    body.blocks[entry].insts = constant_insts;
+    // Each use was resolved when it was visited.
+    retain_params(body, |param| !aliases.contains(param));
+    has_changed_edges
 }
 
 impl Simplifier<'_> {
@@ -89,7 +85,7 @@ impl Simplifier<'_> {
         let is_revisited = later.peek().is_some();
         match self.epochs_on_entry[block] {
             Some(epochs) => self.epochs = epochs,
-            None if later.all(|&from| self.dominators.dominates(block, from)) => return,
+            None if later.all(|&from| self.known.dominators().dominates(block, from)) => return,
             None => {}
         }
         if is_revisited {
@@ -106,69 +102,101 @@ impl Simplifier<'_> {
         {
             self.decide(args[0], edges[0].target == block);
         }
-        let insts = std::mem::take(&mut self.body.blocks[block].insts);
-        self.output.reserve(insts.len());
-        for inst in insts {
-            self.inst(inst);
-        }
+        let mut insts = std::mem::take(&mut self.body.blocks[block].insts);
+        self.kept = 0;
+        insts.retain_mut(|inst| {
+            let is_kept = self.inst(inst);
+            self.kept += usize::from(is_kept);
+            is_kept
+        });
         self.terminator();
-        self.body.blocks[block].insts = std::mem::take(&mut self.output);
+        self.body.blocks[block].insts = self.with_inserted(insts);
     }
 
+    fn with_inserted(&mut self, kept: Vec<Inst>) -> Vec<Inst> {
+        if self.inserted.is_empty() {
+            return kept;
+        }
+        let (mut all, mut kept, mut taken) =
+            (Vec::with_capacity(kept.len() + self.inserted.len()), kept.into_iter(), 0);
+        for (before, inst) in self.inserted.drain(..) {
+            all.extend(kept.by_ref().take(before - std::mem::replace(&mut taken, before)));
+            all.push(inst);
+        }
+        all.extend(kept);
+        all
+    }
+
+    #[inline]
     fn operand(&mut self, value: Value) -> Value {
         let value = self.aliases.resolve(value);
-        if self.body.types[value] == Ty::I1 { self.find(Key::Decided(value)).unwrap_or(value) } else { value }
+        match self.known.decision(value, self.block) {
+            Some(Fact::Truth(truth)) => self.constant(Ty::I1, truth.into()),
+            _ => value,
+        }
     }
 
-    fn inst(&mut self, mut inst: Inst) {
+    /// Simplifies an op in place. False if it is not needed.
+    fn inst(&mut self, inst: &mut Inst) -> bool {
         self.loc = inst.loc;
+        if let Op::Const(bits) = inst.op {
+            let result = inst.results[0];
+            let value = self.pooled(self.body.types[result], bits, Some(result));
+            self.replace(result, value);
+            return false;
+        }
         for arg in &mut inst.args {
             *arg = self.operand(*arg);
         }
         if matches!(inst.op, Op::Load | Op::Store) {
             inst.args[1] = self.offset(inst.args[1]);
         }
-        let result = inst.results.first().copied();
         let is_computation = matches!(inst.op.effect(), Effect::Pure | Effect::Traps) && inst.args.len() <= 3;
-        match result {
-            Some(result) if is_computation && !self.body.types[result].is_handle() => {
-                let value = self.compute(Def::new(inst.op, &inst.args), self.body.types[result], Some(result));
-                if value != result {
-                    self.aliases.set(result, value);
-                }
+        match inst.results.first() {
+            Some(&result) if is_computation && !self.body.types[result].is_handle() => {
+                let mut def = Def::new(inst.op, &inst.args);
+                let value = self.simplest(&mut def, self.body.types[result], result);
+                inst.op = def.op;
+                inst.args.iter_mut().zip(def.args).for_each(|(arg, ordered)| *arg = ordered);
+                self.replace(result, value);
+                value == result
             }
             None if is_computation => self.check(inst),
             _ => self.effect(inst),
         }
     }
 
-    fn check(&mut self, inst: Inst) {
+    fn replace(&mut self, result: Value, value: Value) {
+        if value != result {
+            self.aliases.set(result, value);
+        }
+    }
+
+    fn check(&mut self, inst: &Inst) -> bool {
         let constant = |position: usize| self.defs.constant(inst.args[position]).map(|bits| bits as u64);
         let passes = match inst.op {
             Op::Require(_) => constant(0) == Some(1),
             _ => constant(0).zip(constant(1)).is_some_and(|(index, count)| index < count),
         };
-        let key = Key::Computed(Def::new(inst.op, &inst.args), Ty::I1, 0);
-        if passes || self.find(key).is_some() {
-            return;
+        let key = Key::new(Def::new(inst.op, &inst.args), 0);
+        if passes || self.known.find_or_add(key, self.block, |_| true, Fact::Truth(true)).is_some() {
+            return false;
         }
-        self.remember(key, inst.args[0]);
         if let Op::Require(_) = inst.op {
             self.decide(inst.args[0], true);
         }
-        self.output.push(inst);
+        true
     }
 
-    fn effect(&mut self, inst: Inst) {
-        if let Some(region) = memory::read(&inst, &self.body.types) {
-            let result = inst.results[0];
-            let key = Key::Computed(Def::new(inst.op, &inst.args), self.body.types[result], self.epochs[region]);
-            if let Some(earlier) = self.find(key) {
-                return self.aliases.set(result, earlier);
+    fn effect(&mut self, inst: &Inst) -> bool {
+        if let Some(region) = memory::read(inst, &self.body.types) {
+            let (result, key) = (inst.results[0], Key::new(Def::new(inst.op, &inst.args), self.epochs[region]));
+            if let Some(earlier) = self.earlier(key, self.body.types[result], result) {
+                self.aliases.set(result, earlier);
+                return false;
             }
-            self.remember(key, result);
         }
-        let written = memory::written(&inst, &self.body.types);
+        let written = memory::written(inst, &self.body.types);
         self.clobber(written);
         let reads_back = match inst.op {
             _ if inst.hints.contains(Hints::VOLATILE) => None,
@@ -179,29 +207,26 @@ impl Simplifier<'_> {
         };
         if let Some((load, (&value, place))) = reads_back.zip(inst.args.split_last()) {
             let epoch = self.epochs[written.trailing_zeros() as usize];
-            self.remember(Key::Computed(Def::new(load, place), self.body.types[value], epoch), value);
+            self.known.add(Key::new(Def::new(load, place), epoch), self.block, Fact::Value(value));
         }
         if let [result] = inst.results[..] {
             self.defs.set(result, Def::new(inst.op, &inst.args));
         }
-        self.output.push(inst);
+        true
     }
 
     fn clobber(&mut self, regions: u16) {
         if regions != 0 {
             self.last_epoch += 1;
-            for region in (0..REGIONS).filter(|region| regions >> region & 1 != 0) {
-                self.epochs[region] = self.last_epoch;
-            }
+            self.epochs =
+                std::array::from_fn(|at| if regions >> at & 1 == 0 { self.epochs[at] } else { self.last_epoch });
         }
     }
 
     fn terminator(&mut self) {
         let placeholder = Terminator::new(Exit::Return, &[], [], self.loc);
         let mut terminator = std::mem::replace(&mut self.body.blocks[self.block].terminator, placeholder);
-        for value in terminator.uses_mut() {
-            *value = self.operand(*value);
-        }
+        terminator.uses_mut().for_each(|value| *value = self.operand(*value));
         if terminator.exit == Exit::Branch {
             for (edge, truth) in terminator.edges.iter_mut().zip([1, 0]) {
                 for arg in edge.args.iter_mut().filter(|arg| **arg == terminator.args[0]) {
@@ -214,9 +239,11 @@ impl Simplifier<'_> {
         {
             terminator.args[0] = condition;
             terminator.edges.swap(0, 1);
+            self.has_changed_edges = true;
         }
         if let Some(taken) = self.taken_edge(&terminator) {
             terminator = Terminator::jump(terminator.edges.swap_remove(taken), terminator.loc);
+            self.has_changed_edges = true;
         }
         for edge in &terminator.edges {
             for (&param, &arg) in self.body.blocks[edge.target].params.iter().zip(&edge.args) {
@@ -228,9 +255,8 @@ impl Simplifier<'_> {
             }
             let merged = self.epochs_on_entry[edge.target].get_or_insert(self.epochs);
             self.last_epoch += 1;
-            for (merged, _) in merged.iter_mut().zip(self.epochs).filter(|(merged, own)| **merged != *own) {
-                *merged = self.last_epoch;
-            }
+            *merged =
+                std::array::from_fn(|at| if merged[at] == self.epochs[at] { merged[at] } else { self.last_epoch });
         }
         self.body.blocks[self.block].terminator = terminator;
     }
@@ -251,23 +277,22 @@ impl Simplifier<'_> {
 
     /// Records that `condition` is `truth` from here on.
     fn decide(&mut self, condition: Value, truth: bool) {
-        let same = self.constant(Ty::I1, truth.into());
-        self.remember(Key::Decided(condition), same);
+        self.known.decide(condition, self.block, truth);
         if let Some((op, a, b)) = self.defs.scalar(condition)
             && let Some(negated) = op.negated()
         {
-            let opposite = self.constant(Ty::I1, (!truth).into());
-            self.remember(computed(Def::new(Op::Scalar(negated), &[a, b]), Ty::I1), opposite);
+            self.known.add(Key::new(Def::new(Op::Scalar(negated), &[a, b]), 0), self.block, Fact::Truth(!truth));
         }
     }
 
-    fn find(&self, key: Key) -> Option<Value> {
-        let mut candidates = self.known.get(&key)?.iter().rev().take(CANDIDATES);
-        candidates.find(|(block, _)| self.dominators.dominates(*block, self.block)).map(|&(_, value)| value)
-    }
-
-    fn remember(&mut self, key: Key, value: Value) {
-        self.known.entry(key).or_default().push((self.block, value));
+    /// A value of type `ty` that is known to be `key` here. If there is none, `name` is it from now on.
+    #[inline]
+    fn earlier(&mut self, key: Key, ty: Ty, name: Value) -> Option<Value> {
+        let fits = |fact| !matches!(fact, Fact::Value(value) if self.body.types[value] != ty);
+        Some(match self.known.find_or_add(key, self.block, fits, Fact::Value(name))? {
+            Fact::Value(value) => self.operand(value),
+            Fact::Truth(truth) => self.constant(Ty::I1, truth.into()),
+        })
     }
 
     /// The one value of a constant.
@@ -285,34 +310,22 @@ impl Simplifier<'_> {
         })
     }
 
-    /// The simplest value for a computation, which gets `name` if it has to be emitted.
-    pub fn compute(&mut self, mut def: Def, ty: Ty, name: Option<Value>) -> Value {
-        if let Op::Const(bits) = def.op {
-            return self.pooled(ty, bits, name);
+    /// The simplest value for a computation. Ops that it needs go before the current one.
+    pub fn compute(&mut self, mut def: Def, ty: Ty) -> Value {
+        let name = self.body.new_value(ty);
+        let value = self.simplest(&mut def, ty, name);
+        if value == name {
+            self.inserted.push((self.kept, Inst::new(def.op, def.operands(), &[name], self.loc)));
         }
-        self.order_operands(&mut def);
-        if let Some(simpler) = self.rewrite(def, ty) {
-            return simpler;
-        }
-        let key = computed(def, ty);
-        if let Some(earlier) = self.find(key) {
-            return self.operand(earlier);
-        }
-        let value = name.unwrap_or_else(|| self.body.new_value(ty));
-        self.defs.set(value, def);
-        self.remember(key, value);
-        self.output.push(Inst::new(def.op, def.operands(), &[value], self.loc));
         value
     }
-}
 
-/// The key of a computation, which is the same for either order of its operands.
-fn computed(mut def: Def, ty: Ty) -> Key {
-    if let Op::Scalar(op) = def.op
-        && def.args[0] > def.args[1]
-        && let Some(swapped) = super::algebra::exchanged(op)
-    {
-        def = Def::new(Op::Scalar(swapped), &[def.args[1], def.args[0]]);
+    /// A simpler or earlier value for a computation, or else `name`, which the caller must define by `def`.
+    fn simplest(&mut self, def: &mut Def, ty: Ty, name: Value) -> Value {
+        self.order_operands(def);
+        self.rewrite(*def, ty).or_else(|| self.earlier(Key::new(*def, 0), ty, name)).unwrap_or_else(|| {
+            self.defs.set(name, *def);
+            name
+        })
     }
-    Key::Computed(def, ty, 0)
 }

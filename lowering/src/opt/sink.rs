@@ -1,5 +1,6 @@
 //! Moves each pure op down to the one block that uses it, out of loops and off paths that do not need it.
 
+use super::edit::table;
 use super::loops::Loops;
 use crate::bytecode::{Body, Inst};
 use cranelift_entity::SecondaryMap;
@@ -16,32 +17,43 @@ pub fn sink(body: &mut Body) {
     }
     let loops = Loops::new(body);
     // For each value, a block that dominates the uses seen so far.
-    let mut wanted: SecondaryMap<Value, Option<Block>> = SecondaryMap::with_capacity(body.types.len());
-    let mut arrivals: SecondaryMap<Block, Vec<Inst>> = SecondaryMap::new();
-    let entry = body.entry();
+    let mut wanted: SecondaryMap<Value, Option<Block>> = table(body.types.len());
+    let mut arrivals: Vec<(Block, Inst)> = Vec::new();
+    let (entry, dominators) = (body.entry(), &loops.dominators);
+    let above = |block: Block| std::iter::successors(Some(block), |&block| dominators.parent(block)).take(MOST_STEPS);
     let note = |wanted: &mut Option<Block>, user: Block| {
-        let mut above = std::iter::successors(Some(wanted.unwrap_or(user)), |&block| loops.dominators.parent(block))
-            .take(MOST_STEPS);
-        *wanted = Some(above.find(|&block| loops.dominators.dominates(block, user)).unwrap_or(entry));
+        let common = |seen| above(seen).find(|&block| dominators.dominates(block, user)).unwrap_or(entry);
+        *wanted = Some(wanted.filter(|&seen| seen != user).map_or(user, common));
     };
     for &block in loops.cfg.order().iter().rev() {
-        body.blocks[block].terminator.uses().for_each(|value| note(&mut wanted[value], block));
-        for inst in std::mem::take(&mut body.blocks[block].insts).into_iter().rev() {
+        let data = &mut body.blocks[block];
+        data.terminator.uses().for_each(|value| note(&mut wanted[value], block));
+        let before = arrivals.len();
+        for inst in data.insts.iter().rev() {
             let is_movable = matches!(inst.op, Op::Scalar(op) if !op.can_trap())
                 || inst.op == Op::Select && body.types[inst.results[0]].scalar().is_some();
             let is_better = |&target: &Block| {
-                loops.dominators.dominates(block, target)
+                dominators.dominates(block, target)
                     && loops.innermost(target).is_none_or(|id| loops.contains(id, block))
             };
             let lowest = if is_movable { wanted[inst.results[0]] } else { None };
-            let mut above = std::iter::successors(lowest, |&block| loops.dominators.parent(block)).take(MOST_STEPS);
-            let target = above.find(is_better).unwrap_or(block);
+            let target = lowest
+                .filter(|&lowest| lowest != block)
+                .and_then(|lowest| above(lowest).find(is_better))
+                .unwrap_or(block);
             inst.args.iter().for_each(|&arg| note(&mut wanted[arg], target));
-            if target == block { body.blocks[block].insts.push(inst) } else { arrivals[target].push(inst) }
+            if target != block {
+                arrivals.push((target, inst.clone()));
+            }
+        }
+        if arrivals.len() > before {
+            let mut leaving = arrivals[before..].iter().rev().peekable();
+            data.insts.retain(|inst| leaving.next_if(|(_, moved)| moved.results == inst.results).is_none());
         }
     }
-    for (block, data) in &mut body.blocks {
-        data.insts.append(&mut arrivals[block]);
-        data.insts.reverse();
+    arrivals.reverse();
+    arrivals.sort_by_key(|arrival| arrival.0);
+    for group in arrivals.chunk_by(|a, b| a.0 == b.0) {
+        body.blocks[group[0].0].insts.splice(0..0, group.iter().map(|arrival| arrival.1.clone()));
     }
 }

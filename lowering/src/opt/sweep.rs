@@ -1,50 +1,70 @@
 //! Drops ops and block parameters that nothing needs.
 
-use super::edit::retain_params;
+use super::edit::{Incoming, retain_params};
 use crate::bytecode::{Body, Hints, Inst};
-use cranelift_entity::{EntitySet, PrimaryMap};
-use loomvm_spec::ids::Value;
+use cranelift_entity::PrimaryMap;
+use loomvm_spec::ids::{Block, Value};
 use loomvm_spec::{Effect, Op, Ty};
+
+/// What a value that is not known to be live would keep alive.
+#[derive(Clone, Copy)]
+enum Source<'a> {
+    Operands(&'a [Value]),
+    Parameter(Block, u32),
+}
 
 /// Keeps effects, handles and terminators, and what they depend on. Dead cycles go too.
 pub fn sweep(body: &mut Body) {
-    let mut needs: Vec<(Value, Value)> = Vec::with_capacity(body.types.len() * 2);
-    let mut work: Vec<Value> = Vec::new();
-    for block in body.blocks.values() {
-        work.extend(block.params.iter().filter(|&&param| body.types[param].is_handle()));
-        work.extend(&block.terminator.args);
-        for inst in &block.insts {
-            if is_droppable(inst, &body.types) {
-                needs.extend(inst.args.iter().map(|&arg| (inst.results[0], arg)));
-            } else {
-                work.extend(&inst.args);
+    // Blocks are walked backward, so in reverse postorder most uses are met before their definition. What
+    // looks dead by then is noted, in case an edge back to a loop's head revives it.
+    let mut live = vec![false; body.types.len()];
+    let (mut doubtful, mut work) = (Vec::new(), Vec::new());
+    let mark =
+        |live: &mut [bool], values: &[Value]| values.iter().for_each(|value| live[value.as_u32() as usize] = true);
+    for (block, data) in body.blocks.iter().rev() {
+        mark(&mut live, &data.terminator.args);
+        for edge in data.terminator.edges.iter().filter(|edge| !edge.args.is_empty()) {
+            for (param, arg) in body.blocks[edge.target].params.iter().zip(&edge.args) {
+                live[arg.as_u32() as usize] |= live[param.as_u32() as usize];
             }
         }
-        for edge in &block.terminator.edges {
-            needs.extend(body.blocks[edge.target].params.iter().copied().zip(edge.args.iter().copied()));
-        }
-    }
-    // Each value's needs form a list through `links`.
-    let mut heads = vec![usize::MAX; body.types.len()];
-    let links: Vec<usize> = needs
-        .iter()
-        .enumerate()
-        .map(|(at, need)| std::mem::replace(&mut heads[need.0.as_u32() as usize], at))
-        .collect();
-    let mut live = EntitySet::with_capacity(body.types.len());
-    while let Some(value) = work.pop() {
-        if live.insert(value) {
-            let mut at = heads[value.as_u32() as usize];
-            while let Some(need) = needs.get(at) {
-                work.push(need.1);
-                at = links[at];
+        for inst in data.insts.iter().rev() {
+            match inst.results[..] {
+                [result] if !live[result.as_u32() as usize] && is_droppable(inst, &body.types) => {
+                    doubtful.push((result, Source::Operands(&inst.args)));
+                }
+                _ => mark(&mut live, &inst.args),
             }
         }
+        for (&param, position) in data.params.iter().zip(0..) {
+            live[param.as_u32() as usize] |= body.types[param].is_handle();
+            doubtful.push((param, Source::Parameter(block, position)));
+        }
     }
-    for block in body.blocks.values_mut() {
-        block.insts.retain(|inst| !is_droppable(inst, &body.types) || live.contains(inst.results[0]));
+    let (incoming, mut sources) = (Incoming::new(body), vec![u32::MAX; body.types.len()]);
+    for (&(value, _), number) in doubtful.iter().zip(0..) {
+        sources[value.as_u32() as usize] = number;
+        work.extend(live[value.as_u32() as usize].then_some(number));
     }
-    retain_params(body, |param| live.contains(param));
+    let mut dead = doubtful.len();
+    while let Some(number) = work.pop() {
+        dead -= 1;
+        let revive = |value: Value| {
+            let is_new = !std::mem::replace(&mut live[value.as_u32() as usize], true);
+            work.extend(Some(sources[value.as_u32() as usize]).filter(|&number| is_new && number != u32::MAX));
+        };
+        match doubtful[number as usize].1 {
+            Source::Operands(operands) => operands.iter().copied().for_each(revive),
+            Source::Parameter(block, position) => incoming.args(block, position as usize).for_each(revive),
+        }
+    }
+    if dead > 0 {
+        let is_kept = |value: Value| live[value.as_u32() as usize] || sources[value.as_u32() as usize] == u32::MAX;
+        body.blocks
+            .values_mut()
+            .for_each(|block| block.insts.retain(|inst| inst.results.iter().all(|&result| is_kept(result))));
+        retain_params(body, is_kept);
+    }
 }
 
 fn is_droppable(inst: &Inst, types: &PrimaryMap<Value, Ty>) -> bool {

@@ -3,7 +3,7 @@
 
 use super::Defs;
 use super::duplicate::{Duplicator, is_copyable};
-
+use super::edit::table;
 use crate::bytecode::{BlockData, Body, Exit};
 use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
@@ -26,7 +26,7 @@ const MAX_REACH: u32 = 200;
 /// Threads a body in reverse postorder. True if it changed.
 pub fn thread(body: &mut Body) -> bool {
     // Copying the head of a cycle would give the cycle a second entry.
-    let mut heads: SecondaryMap<Block, bool> = SecondaryMap::new();
+    let mut heads: SecondaryMap<Block, bool> = table(body.blocks.len());
     for (block, data) in &body.blocks {
         data.terminator.edges.iter().filter(|edge| edge.target <= block).for_each(|edge| heads[edge.target] = true);
     }
@@ -37,12 +37,17 @@ pub fn thread(body: &mut Body) -> bool {
         return false;
     }
     let (defs, mut budget) = (Defs::new(body), MAX_ESCAPING);
-    let mut last_users: SecondaryMap<Value, u32> = SecondaryMap::with_capacity(body.types.len());
+    for block in forks {
+        if let Some(param) = deciding_param(&body.blocks[block], &defs).filter(|_| is_copyable(body, block)) {
+            deciders[block] = Some(param);
+        }
+    }
+    if deciders.is_empty() {
+        return false;
+    }
+    let mut last_users: SecondaryMap<Value, u32> = table(body.types.len());
     for (block, data) in &body.blocks {
         data.uses().for_each(|value| last_users[value] = block.as_u32());
-    }
-    for block in forks {
-        deciders[block] = deciding_param(&body.blocks[block], &defs).filter(|_| is_copyable(body, block));
     }
     let mut is_affordable = |block: Block, data: &BlockData| {
         let reaches = || data.definitions().map(|value| last_users[value].saturating_sub(block.as_u32()));

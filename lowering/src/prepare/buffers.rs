@@ -12,7 +12,7 @@ use loomvm_spec::{Op, Ty};
 
 /// Takes an optimized body to counted form. Blocks and values keep their numbers.
 pub fn count_buffers(body: &mut Body) {
-    if !body.types.values().any(|ty| ty.is_buffer()) {
+    if only_borrows(body) {
         return;
     }
     let cfg = Cfg::new(body);
@@ -25,6 +25,18 @@ pub fn count_buffers(body: &mut Body) {
         }
         body.blocks[block].insts = insts;
     }
+}
+
+/// Whether every buffer is a parameter or a constant, and none is kept or returned.
+fn only_borrows(body: &Body) -> bool {
+    let has_buffer = |values: &[Value]| values.iter().any(|&value| body.types[value].is_buffer());
+    let counts = |inst: &Inst| match inst.op {
+        Op::Null | Op::Data(_) => false,
+        Op::GlobalStore(_) => has_buffer(&inst.args),
+        _ => has_buffer(&inst.results),
+    };
+    !body.types.values().any(|&ty| ty == Ty::HeldBuffer)
+        && !body.blocks.values().any(|data| has_buffer(&data.terminator.args) || data.insts.iter().any(counts))
 }
 
 /// Retypes each buffer value that may be the only one to name its buffer.

@@ -103,7 +103,7 @@ fn take_constants(body: &mut Body, incoming: &mut Vec<Value>) -> Vec<Inst> {
 
 /// Leads the edges from outside the loop through one block, which keeps an inner loop a loop of its own.
 fn add_preheader(body: &mut Body, cfg: &Cfg, head: Block) -> Block {
-    let dominators = Dominators::new(body);
+    let dominators = Dominators::new(cfg);
     let loc = body.blocks[head].terminator.loc;
     let preheader = body.new_block(loc);
     let params: Values =

@@ -15,10 +15,12 @@ mod ssa;
 mod tables;
 mod typing;
 
+pub(crate) use tables::check as verify_tables;
+
 use crate::analysis::Cfg;
 use crate::bytecode::{Body, Function, Module};
 use loomvm_spec::diagnostic::Code;
-use loomvm_spec::ids::Loc;
+use loomvm_spec::ids::{FuncId, Loc};
 
 /// The largest alignment of a buffer.
 pub const MAX_ALIGN: u64 = 1 << 20;
@@ -56,13 +58,15 @@ impl Fault {
 
 /// Checks a module whose bodies are in placed form.
 pub fn verify(module: &Module) -> Result<(), VerifyError> {
-    tables::check(module)?;
-    for function in module.functions.values() {
-        if let Some(body) = &function.body {
-            verify_body(module, function, body).map_err(|fault| locate(module, function, body, fault))?;
-        }
-    }
-    Ok(())
+    verify_tables(module)?;
+    let mut bodies = module.functions.iter().filter_map(|(id, function)| Some((id, function.body.as_ref()?)));
+    bodies.try_for_each(|(id, body)| verify_function(module, id, body))
+}
+
+/// Checks the body of one function. What passes in a module also passes once that has more functions.
+pub(crate) fn verify_function(module: &Module, id: FuncId, body: &Body) -> Result<(), VerifyError> {
+    let function = &module.functions[id];
+    verify_body(module, function, body).map_err(|fault| locate(module, function, body, fault))
 }
 
 fn verify_body(module: &Module, function: &Function, body: &Body) -> Result<(), Fault> {

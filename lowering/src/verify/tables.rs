@@ -5,7 +5,7 @@ use crate::bytecode::{Linkage, Module, QualifiedName};
 use hashbrown::HashSet;
 use loomvm_spec::{Signature, Ty};
 
-pub(super) fn check(module: &Module) -> Result<(), VerifyError> {
+pub(crate) fn check(module: &Module) -> Result<(), VerifyError> {
     let mut identities = HashSet::new();
     for name in module.types.values() {
         let place = || format!("the type {:?} of {:?}", name.name, name.namespace);

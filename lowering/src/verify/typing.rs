@@ -40,7 +40,7 @@ impl Typer<'_> {
     }
 
     fn are(&self, values: &[Value], types: &[Ty]) -> bool {
-        self.types(values).eq(types.iter().map(|ty| ty.in_body()))
+        values.len() == types.len() && self.types(values).zip(types).all(|(ty, wanted)| ty == wanted.in_body())
     }
 
     /// None if something that the op needs is missing.
@@ -49,18 +49,25 @@ impl Typer<'_> {
         let has = |params: &[Ty], results: &[Ty]| self.are(&inst.args, params) && self.are(&inst.results, results);
         let calls = |signature: &Signature| has(&signature.params, &signature.results);
         let result = || self.types(&inst.results).next();
+        // Most ops are of these two kinds, which need no patterns.
+        match (inst.op, &inst.args[..], &inst.results[..]) {
+            (Op::Const(bits), [], &[result]) => return Some(body.types[result].scalar()?.canonical(bits) == bits),
+            (Op::Scalar(op), args @ &[first, ..], &[result]) => {
+                let (from, to, form) = (body.types[first].scalar()?, body.types[result].scalar()?, op.form());
+                let fits = |(position, ty)| ty == Ty::from(form.operand(position, from));
+                return Some(
+                    op.accepts(from, to) && args.len() == form.arity() && self.types(args).enumerate().all(fits),
+                );
+            }
+            (Op::Const(_) | Op::Scalar(_), ..) => return None,
+            _ => {}
+        }
         if let Typing::Fixed(operands, results) = inst.op.typing()
             && !self.matches(inst, operands, results)
         {
             return None;
         }
         Some(match inst.op {
-            Op::Const(bits) => result()?.scalar()?.canonical(bits) == bits,
-            Op::Scalar(op) => {
-                let (from, to) = (self.types(&inst.args).next()?.scalar()?, result()?.scalar()?);
-                let operands = [0, 1, 2].map(|position| Ty::from(op.form().operand(position, from)));
-                op.accepts(from, to) && has(&operands[..op.form().arity()], &[to.into()])
-            }
             Op::Lookup(keys) => {
                 let (rows, ty) = (body.keys.get(keys)?.len() + 1, result()?);
                 inst.results.len() == 1

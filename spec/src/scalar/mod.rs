@@ -83,8 +83,19 @@ pub trait Row {
     fn eval(from: Scalar, to: Scalar, operands: [u64; 3]) -> Result<u64, Trap>;
 }
 
+/// The other op of the pair that `$op` is in.
+macro_rules! partner {
+    ($op:expr, $($a:ident $b:ident),*) => {
+        match $op {
+            $(ScalarOp::$a => Some(ScalarOp::$b), ScalarOp::$b => Some(ScalarOp::$a),)*
+            _ => None,
+        }
+    };
+}
+
 impl ScalarOp {
     /// Whether the op exists with a first operand of type `from` and a result of type `to`.
+    #[inline]
     pub fn accepts(self, from: Scalar, to: Scalar) -> bool {
         let in_domain = match self.domain() {
             Domain::Int => from.is_int(),
@@ -103,40 +114,30 @@ impl ScalarOp {
     }
 
     /// Whether the first two operands may change places.
+    #[inline]
     pub fn is_commutative(self) -> bool {
         use ScalarOp::*;
         matches!(self, Add | Mul | And | Or | Xor | MinS | MaxS | MinU | MaxU | AddF | MulF)
             || self.swapped() == Some(self)
     }
 
+    /// The op that gives the same result with its two operands exchanged.
+    #[inline]
+    pub fn exchanged(self) -> Option<Self> {
+        self.swapped().or(self.is_commutative().then_some(self))
+    }
+
     /// For a comparison, the one that gives the same answer with its operands exchanged.
+    #[inline]
     pub fn swapped(self) -> Option<Self> {
-        use ScalarOp::*;
-        const PAIRS: &[(ScalarOp, ScalarOp)] =
-            &[(Slt, Sgt), (Sle, Sge), (Ult, Ugt), (Ule, Uge), (OltF, OgtF), (OleF, OgeF), (UltF, UgtF), (UleF, UgeF)];
-        (self.form() == Form::Compare).then(|| self.partner(PAIRS).unwrap_or(self))
+        let partner = partner!(self, Slt Sgt, Sle Sge, Ult Ugt, Ule Uge, OltF OgtF, OleF OgeF, UltF UgtF, UleF UgeF);
+        (self.form() == Form::Compare).then_some(partner.unwrap_or(self))
     }
 
     /// For a comparison, the one that gives the opposite answer.
+    #[inline]
     pub fn negated(self) -> Option<Self> {
-        use ScalarOp::*;
-        self.partner(&[
-            (Eq, Ne),
-            (Slt, Sge),
-            (Sle, Sgt),
-            (Ult, Uge),
-            (Ule, Ugt),
-            (OeqF, UneF),
-            (OneF, UeqF),
-            (OltF, UgeF),
-            (OleF, UgtF),
-            (OgtF, UleF),
-            (OgeF, UltF),
-            (OrdF, UnoF),
-        ])
-    }
-
-    fn partner(self, pairs: &[(Self, Self)]) -> Option<Self> {
-        pairs.iter().flat_map(|&(a, b)| [(a, b), (b, a)]).find(|pair| pair.0 == self).map(|pair| pair.1)
+        partner!(self, Eq Ne, Slt Sge, Sle Sgt, Ult Uge, Ule Ugt,
+            OeqF UneF, OneF UeqF, OltF UgeF, OleF UgtF, OgtF UleF, OgeF UltF, OrdF UnoF)
     }
 }

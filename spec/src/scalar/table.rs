@@ -67,6 +67,7 @@ macro_rules! scalar_ops {
             pub const ALL: &[ScalarOp] = &[$(Self::$variant),*];
 
             /// The row with this number.
+            #[inline]
             pub const fn from_code(code: u8) -> Option<Self> {
                 match code { $($code => Some(Self::$variant),)* _ => None }
             }
@@ -87,11 +88,13 @@ macro_rules! scalar_ops {
             }
 
             /// How its operand and result types relate.
+            #[inline]
             pub const fn form(self) -> Form {
                 match self { $(Self::$variant => Form::$form,)* }
             }
 
             /// The types of its first operand.
+            #[inline]
             pub const fn domain(self) -> Domain {
                 match self { $(Self::$variant => Domain::$domain,)* }
             }

@@ -87,8 +87,10 @@ impl Band {
     fn emit(&self, builder: &mut Builder<'_>, last_trip: Value, conditions: &mut Vec<Value>) {
         let limit = if self.is_small { builder.with(MinU, self.limit, SMALL) } else { self.limit };
         let (first, step) = (self.lowest.first.emit(builder), self.lowest.step.emit(builder));
-        let biased = builder.with(Add, step, LIMIT);
-        conditions.push(builder.with(Ult, biased, 2 * LIMIT));
+        if !self.lowest.step.as_constant().is_some_and(|step| (-LIMIT..LIMIT).contains(&step)) {
+            let biased = builder.with(Add, step, LIMIT);
+            conditions.push(builder.with(Ult, biased, 2 * LIMIT));
+        }
         let travel = builder.binary(Mul, step, last_trip);
         let last = builder.binary(Add, first, travel);
         let ends = match self.lowest.step.as_constant() {

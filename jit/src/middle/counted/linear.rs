@@ -58,13 +58,20 @@ impl Sum {
     }
 
     pub fn emit(&self, builder: &mut Builder<'_>) -> Value {
-        let mut total = builder.constant(Scalar::I64, 0);
+        let mut total = None;
         for &(value, times) in &self.terms {
             let wide = builder.convert(ExtS, value, Scalar::I64);
             let term = builder.with(Mul, wide, times.wrapping_abs());
-            total = builder.binary(if times < 0 { Sub } else { Add }, total, term);
+            total = Some(match total {
+                Some(total) => builder.binary(if times < 0 { Sub } else { Add }, total, term),
+                None if times < 0 => builder.value(Op::Scalar(Neg), &[term], Ty::I64),
+                None => term,
+            });
         }
-        builder.with(Add, total, self.constant)
+        match total {
+            Some(total) => builder.with(Add, total, self.constant),
+            None => builder.constant(Scalar::I64, self.constant),
+        }
     }
 
     fn product(&self, other: &Self, builder: &mut Builder<'_>) -> Self {

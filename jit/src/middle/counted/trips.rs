@@ -48,7 +48,9 @@ impl Test {
         let first = builder.convert(Trunc, first, ty);
         let stride = self.moving.step.times(if self.is_rising { 1 } else { -1 }).emit(builder);
         let slack = builder.with(Add, stride, -1);
-        conditions.extend([builder.binary(self.op, first, self.bound), builder.with(Ult, slack, LIMIT - 1)]);
+        conditions.push(builder.binary(self.op, first, self.bound));
+        let is_unit = matches!(self.moving.step.as_constant(), Some(1 | -1));
+        conditions.extend((!is_unit).then(|| builder.with(Ult, slack, LIMIT - 1)));
 
         // Differences of ordered values are exact when read as unsigned.
         let span = |builder: &mut Builder<'_>, from: Value, to: Value| {
@@ -56,14 +58,20 @@ impl Test {
             builder.convert(ExtU, span, Scalar::I64)
         };
         let is_strict = matches!(self.op, Slt | Sgt | Ult | Ugt | Ne);
-        let least = if matches!(self.op, Slt | Sle | Sgt | Sge) { ty.min_signed() } else { 0 };
-        let extreme = builder.constant(ty, if self.is_rising { !least } else { least });
-        let room = span(builder, self.bound, extreme);
-        conditions.push(builder.binary(Uge, room, if is_strict { slack } else { stride }));
+        // The last step must not wrap. A step of one stops at a strict bound.
+        if !(is_unit && is_strict) {
+            let least = if matches!(self.op, Slt | Sle | Sgt | Sge) { ty.min_signed() } else { 0 };
+            let extreme = builder.constant(ty, if self.is_rising { !least } else { least });
+            let room = span(builder, self.bound, extreme);
+            conditions.push(builder.binary(Uge, room, if is_strict { slack } else { stride }));
+        }
 
         let distance = span(builder, first, self.bound);
         let distance = builder.with(Add, distance, -i64::from(is_strict));
         conditions.push(builder.with(Ult, distance, LIMIT - 2));
+        if is_unit {
+            return builder.with(Add, distance, 2);
+        }
         let divisor = builder.with(MaxU, stride, 1);
         let strides = builder.binary(DivU, distance, divisor);
         builder.with(Add, strides, 2)

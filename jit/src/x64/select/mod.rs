@@ -25,7 +25,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use hashbrown::HashMap;
 use loomvm_lowering::analysis::Roots;
 use loomvm_lowering::bytecode::{Body, Hints, Inst, Module};
-use loomvm_lowering::opt::edit::{homes, use_counts};
+use loomvm_lowering::opt::edit::{homes, table, use_counts};
 use loomvm_lowering::opt::{Def, Defs};
 use loomvm_spec::frame::Runtime;
 use loomvm_spec::ids::{Block, Loc, Value};
@@ -82,8 +82,8 @@ pub fn select(
         homes: homes(body),
         upper: upper::analyze(body, layout.order(), &defs),
         defs,
-        needed: EntitySet::new(),
-        stretches: SecondaryMap::new(),
+        needed: EntitySet::with_capacity(body.types.len()),
+        stretches: table(body.types.len()),
         stretch: 0,
         block: body.entry(),
         loc: Loc::from_u32(0),
@@ -101,7 +101,7 @@ pub fn select(
             first_spill: first_root + roots.numbering.values().len() as u32,
         },
     };
-    let mut numbers = SecondaryMap::new();
+    let mut numbers = table(body.blocks.len());
     layout.order().iter().enumerate().for_each(|(number, &block)| numbers[block] = number);
     let mut blocks: Vec<BasicBlock> =
         layout.order().iter().rev().map(|&block| selector.block(block, &numbers)).collect();
@@ -113,7 +113,8 @@ pub fn select(
         data.insts = function.graph.insts.len() - data.insts.end..function.graph.insts.len() - data.insts.start;
         data.is_cold = layout.cold.contains(block);
         data.is_aligned = layout.is_hot_head(block) && !data.is_cold;
-        for successor in data.successors.clone() {
+        for position in 0..data.successors.len() {
+            let successor = blocks[number].successors[position];
             blocks[successor].predecessors.push(number);
         }
     }

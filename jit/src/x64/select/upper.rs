@@ -3,8 +3,9 @@
 //! Selection must keep these promises.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use loomvm_lowering::bytecode::{Body, Inst};
+use loomvm_lowering::bytecode::{Body, Inst, Values};
 use loomvm_lowering::opt::Defs;
+use loomvm_lowering::opt::edit::table;
 use loomvm_spec::ScalarOp::*;
 use loomvm_spec::ids::{Block, Value};
 use loomvm_spec::{Op, Ty};
@@ -25,8 +26,8 @@ pub fn analyze(body: &Body, order: &[Block], defs: &Defs) -> SecondaryMap<Value,
         read
     };
     let (read_signed, read_unsigned) = (read_by(ExtS), read_by(ExtU));
-    let mut upper: SecondaryMap<Value, Upper> = SecondaryMap::with_capacity(body.types.len());
-    let mut passed_to: SecondaryMap<Value, Vec<Value>> = SecondaryMap::new();
+    let mut upper: SecondaryMap<Value, Upper> = table(body.types.len());
+    let mut passed_to: SecondaryMap<Value, Values> = SecondaryMap::new();
     let (mut work, mut zeroed) = (Vec::new(), Vec::new());
     for &block in order {
         let data = &body.blocks[block];

@@ -10,11 +10,11 @@ pub use interval::Interval;
 use crate::analysis::{Cfg, Dominators};
 use crate::bytecode::{Body, Exit, Inst, Terminator};
 use crate::opt::Defs;
+use crate::opt::edit::table;
 use cranelift_entity::SecondaryMap;
 use loomvm_spec::ScalarOp::{self, *};
 use loomvm_spec::ids::{Block, Value};
 use loomvm_spec::{Op, Scalar};
-use smallvec::SmallVec;
 
 /// The rounds after which a parameter that still grows is given up, and after which all are.
 const PATIENT_ROUNDS: usize = 4;
@@ -29,16 +29,19 @@ pub struct Ranges<'a> {
     cfg: Cfg,
     dominators: Dominators,
     defined: SecondaryMap<Value, Interval>,
-    facts: SecondaryMap<Value, SmallVec<[(Block, Interval); 1]>>,
+    /// For each value, its latest fact, counted from one.
+    latest: SecondaryMap<Value, u32>,
+    /// What holds below a block, and the fact about the same value before it.
+    facts: Vec<(Block, Interval, u32)>,
     block: Block,
 }
 
 impl<'a> Ranges<'a> {
     /// Solves `body`, then shows `visit` each op with what is known before it runs.
     pub fn walk(body: &'a Body, defs: &'a Defs, mut visit: impl FnMut(&Self, &Inst)) {
-        let (cfg, dominators) = (Cfg::new(body), Dominators::new(body));
-        let (defined, facts) = (SecondaryMap::with_capacity(body.types.len()), SecondaryMap::new());
-        let mut ranges = Self { body, defs, cfg, dominators, defined, facts, block: body.entry() };
+        let cfg = Cfg::new(body);
+        let (dominators, defined, latest) = (Dominators::new(&cfg), table(body.types.len()), table(body.types.len()));
+        let mut ranges = Self { body, defs, cfg, dominators, defined, latest, facts: Vec::new(), block: body.entry() };
         ranges.give_up(body.params());
         let has_cycle = crate::opt::loops::has_cycle(body);
         if has_cycle && (0..MOST_ROUNDS).all(|round| ranges.round(round, &mut |_, _| {})) {
@@ -63,14 +66,17 @@ impl<'a> Ranges<'a> {
     }
 
     /// The interval of `value` here.
+    #[inline]
     pub fn of(&self, value: Value) -> Interval {
-        let mut facts = self.facts[value].iter().rev().take(RECENT_FACTS);
+        let fact = |number: u32| self.facts.get((number as usize).wrapping_sub(1));
+        let mut facts = std::iter::successors(fact(self.latest[value]), |later| fact(later.2)).take(RECENT_FACTS);
         facts.find(|fact| self.dominators.dominates(fact.0, self.block)).map_or(self.defined[value], |fact| fact.1)
     }
 
     /// True if a parameter grew along a retreating edge, so that another round is needed.
     fn round(&mut self, round: usize, visit: &mut impl FnMut(&Self, &Inst)) -> bool {
-        self.facts.values_mut().for_each(SmallVec::clear);
+        self.facts.clear();
+        self.latest.values_mut().for_each(|latest| *latest = 0);
         let mut grew = false;
         for position in 0..self.cfg.order().len() {
             self.block = self.cfg.order()[position];
@@ -103,7 +109,8 @@ impl<'a> Ranges<'a> {
 
     fn learn(&mut self, value: Value, interval: Interval) {
         if interval != self.of(value) && self.defs.constant(value).is_none() {
-            self.facts[value].push((self.block, interval));
+            self.facts.push((self.block, interval, self.latest[value]));
+            self.latest[value] = self.facts.len() as u32;
             if let Some((narrow, _)) = self.defs.operands(value, ExtS).filter(|def| self.int_type(def.0).is_some()) {
                 self.learn(narrow, self.of(narrow).intersection(interval));
             }
@@ -151,7 +158,8 @@ impl<'a> Ranges<'a> {
         let terminator = &self.body.blocks[self.block].terminator;
         let mut grew = false;
         for (position, edge) in terminator.edges.iter().enumerate() {
-            let tests = (terminator.exit == Exit::Branch).then(|| self.comparisons(terminator.args[0], position == 0));
+            let tests = (terminator.exit == Exit::Branch && !edge.args.is_empty())
+                .then(|| self.comparisons(terminator.args[0], position == 0));
             for (&arg, &param) in edge.args.iter().zip(&self.body.blocks[edge.target].params) {
                 let on_arg = tests.flatten().into_iter().flatten().filter(|test| test.1 == arg);
                 let allowed = on_arg.fold(self.whole(arg), |allowed, (op, _, other)| allowed.given(op, self.of(other)));

@@ -138,7 +138,7 @@ fn load_module(path: &Path) -> Outcome<(Module, Option<Source>)> {
     let bytes = files::read(path)?;
     if lbc::is_lbc(&bytes) {
         let module =
-            Module::from_bytes(&bytes).map_err(|error| Failure::Program(format!("{}: {error}", path.display())))?;
+            Module::from_vec(bytes).map_err(|error| Failure::Program(format!("{}: {error}", path.display())))?;
         return Ok((module, None));
     }
     let (module, source) = load::compile_source(path, bytes, &mut Reporter::default())?;

@@ -126,9 +126,8 @@ impl Emitter<'_> {
         ty: Scalar,
         [a, b]: [Operand; 2],
     ) -> (ScalarOp, [Operand; 2]) {
-        let mirrored = op.swapped().or(op.is_commutative().then_some(op));
         let is_better_left = self.is_accumulated(b, ty) || (self.is_counter(b) && !self.is_accumulated(a, ty));
-        mirrored.filter(|_| is_better_left).map_or((op, [a, b]), |mirrored| (mirrored, [b, a]))
+        op.exchanged().filter(|_| is_better_left).map_or((op, [a, b]), |mirrored| (mirrored, [b, a]))
     }
 
     /// Writes an instruction that has a form which leaves its result in the accumulator only.

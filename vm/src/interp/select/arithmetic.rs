@@ -51,8 +51,7 @@ impl Selector<'_> {
 
     /// The same computation with a constant on the right, if the op allows that.
     pub(super) fn constant_last(&self, op: ScalarOp, a: Value, b: Value) -> (ScalarOp, Value, Value) {
-        let mirrored = op.swapped().or(op.is_commutative().then_some(op));
-        mirrored.filter(|_| self.constant(a).is_some()).map_or((op, a, b), |mirrored| (mirrored, b, a))
+        op.exchanged().filter(|_| self.constant(a).is_some()).map_or((op, a, b), |mirrored| (mirrored, b, a))
     }
 
     fn fuse(&self, outer: ScalarOp, ty: Scalar, left: Value, right: Value) -> Option<(Kind, Operands)> {

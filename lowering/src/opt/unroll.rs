@@ -1,10 +1,10 @@
 //! Replaces a short loop with a known number of trips by that many copies, in which its counter is a constant.
 
-use loomvm_lowering::bytecode::{Body, Exit};
-use loomvm_lowering::opt::duplicate::{Duplicator, is_copyable};
-use loomvm_lowering::opt::edit::redirect;
-use loomvm_lowering::opt::loops::{Loops, has_cycle};
-use loomvm_lowering::opt::{self, Defs};
+use super::Defs;
+use super::duplicate::{Duplicator, is_copyable};
+use super::edit::redirect;
+use super::loops::{Loops, has_cycle};
+use crate::bytecode::{Body, Exit};
 use loomvm_spec::ids::Value;
 use loomvm_spec::{Op, Scalar};
 
@@ -15,13 +15,14 @@ const BUDGET: usize = 2000;
 /// How many levels of a nest may go.
 const ROUNDS: usize = 2;
 
+/// Unrolls the loops of a body in reverse postorder.
 pub fn unroll(body: &mut Body) {
     let mut budget = BUDGET;
     for _ in 0..ROUNDS {
         if !has_cycle(body) || !unroll_innermost(body, &mut budget) {
             return;
         }
-        opt::improve(body);
+        super::improve(body);
     }
 }
 
