@@ -1,6 +1,6 @@
 //! The optimizing compiler: typed bytecode to x86-64 machine code.
 //!
-//! `middle` expands ops into simpler ones and optimizes them, with no knowledge of the instruction
+//! `terms` and `middle` expand ops into simpler ones and optimize them, with no knowledge of the instruction
 //! set. `x64` selects instructions, `allocate` gives them registers, and `x64` emits them.
 //! The runtime is known only
 //! through [`loomvm_spec::frame`].
@@ -8,6 +8,7 @@
 mod allocate;
 mod memory;
 mod middle;
+mod terms;
 mod x64;
 
 pub use x64::Cpu;
@@ -15,11 +16,13 @@ pub use x64::Cpu;
 pub use x64::host_call::{HostArguments, call_from_host};
 
 use loomvm_lowering::bytecode::{Body, Module};
-use loomvm_spec::frame::{Context, EntryCell, Runtime, Stop};
-use loomvm_spec::ids::{FuncId, Loc};
+use loomvm_lowering::terms::has_terms;
+use loomvm_spec::frame::{Context, EntryCell, Runtime, SEEN_MARK, Stop};
+use loomvm_spec::ids::{FuncId, Loc, Value};
 use loomvm_spec::sites::SiteTable;
 use memory::CodeMemory;
 use std::ops::Range;
+use std::sync::OnceLock;
 use x64::Stubs;
 
 /// Why there is no machine code. The interpreter can still run the program.
@@ -44,6 +47,8 @@ pub struct Unit<'a> {
     pub body: Body,
     /// What its prologue reports in [`Stop::Entering`]. A loop entry has a cell of its own.
     pub cell: &'a EntryCell,
+    /// For a loop entry: the function's optimized body, and the value of it that each parameter takes.
+    pub origin: Option<(&'a Body, &'a [Value])>,
 }
 
 /// A compiled unit. Its addresses are valid as long as the [`Jit`].
@@ -68,6 +73,8 @@ pub struct Jit {
     cpu: Cpu,
     stubs: Stubs,
     memory: CodeMemory,
+    /// Inferred when the first function with terms is compiled.
+    summaries: OnceLock<terms::Summaries>,
 }
 
 type Trampoline = unsafe extern "C" fn(*mut Context, usize) -> Stop;
@@ -84,13 +91,19 @@ impl Jit {
             return Err(Error::Unsupported);
         }
         let memory = CodeMemory::default();
-        Ok(Self { cpu: cpu.min(Cpu::detect()), stubs: Stubs::new(&memory)?, memory })
+        Ok(Self { cpu: cpu.min(Cpu::detect()), stubs: Stubs::new(&memory)?, memory, summaries: OnceLock::new() })
     }
 
     /// The return address that interpreted callers and the host leave. It stops with [`Stop::Returned`].
     #[inline]
     pub fn resume_stub(&self) -> usize {
         self.stubs.returned
+    }
+
+    /// Whether a frame with this return address returns to the resume stub.
+    #[inline]
+    pub fn resumes(&self, address: u64) -> bool {
+        address as usize & !SEEN_MARK == self.stubs.returned
     }
 
     /// The first content of every [`EntryCell`]. It stops with [`Stop::Entering`].
@@ -102,6 +115,16 @@ impl Jit {
     /// Compiles a unit of `module`. The caller publishes its entry.
     pub fn compile(&self, module: &Module, mut unit: Unit<'_>, runtime: &dyn Runtime) -> Result<Code, Error> {
         let mut vectors = self.cpu.vectors();
+        if let Some(constants) = runtime.constants().filter(|_| has_terms(&unit.body)) {
+            let summaries = self.summaries.get_or_init(|| terms::Summaries::new(module, constants));
+            terms::expand(
+                terms::World { module, constants, summaries },
+                runtime,
+                unit.function,
+                &mut unit.body,
+                unit.origin,
+            );
+        }
         let layout = middle::prepare(&mut unit.body, &mut vectors);
         x64::compile(self, module, &unit, &layout, &vectors.loops, runtime)
     }

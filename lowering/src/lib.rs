@@ -12,6 +12,7 @@ pub mod opt;
 pub mod ownership;
 pub mod prepare;
 pub mod print;
+pub mod terms;
 pub mod verify;
 
 pub use compile::{Compiled, compile, compile_ir};

@@ -59,6 +59,7 @@ pub fn ty(module: &Module, ty: Ty) -> String {
     match ty {
         Ty::Scalar(scalar) => scalar.name().into(),
         Ty::Buffer => "buffer".into(),
+        Ty::Term => "term".into(),
         Ty::HeldBuffer => "held_buffer".into(),
         Ty::Covered => "covered".into(),
         Ty::Ref(payload) => handle("ref", payload),
@@ -106,19 +107,30 @@ impl Printer<'_> {
         let module = self.module;
         let immediate = match inst.op {
             Op::Scalar(op) => return words([op.name().into(), op.mode().unwrap_or_default().into()]),
+            Op::Term(op) => return format!("term.{}", op.name()),
+            Op::Is(test) => test.name().into(),
+            Op::Take(segment) | Op::Append(segment) | Op::Read(segment) => segment.name().into(),
+            Op::Literal(literal) => literal.to_string(),
+            Op::Record(record) | Op::RecordIs(record) => format!("@{}", module.records[record].name),
+            Op::RecordGet(field) | Op::RecordWith(field) => {
+                let record = &module.records[field.record];
+                format!("@{}[{}]", record.name, record.fields[field.index as usize])
+            }
             Op::Const(bits) => match self.body.types[inst.results[0]] {
                 Ty::F64 => format!("{:?}", f64::from_bits(bits)),
                 Ty::F32 => format!("{:?}", f32::from_bits(bits as u32)),
-                other if other.scalar().is_some_and(Scalar::is_float) => format!("{bits:#x}"),
+                other if other.scalar().is_none_or(Scalar::is_float) => format!("{bits:#x}"),
                 _ => (bits as i64).to_string(),
             },
             Op::Lookup(keys) | Op::Pick(keys) => format!("[{}]", list(&self.body.keys[keys])),
             Op::Require(kind) => trap(kind),
-            Op::Call(callee) => format!("@{}", module.functions[callee].symbol),
-            Op::CallImport(import) => format!("@{}", module.imports[import].symbol),
+            Op::Call(callee) | Op::Try(callee) | Op::Fun(callee) | Op::Runs(callee) => {
+                format!("@{}", module.functions[callee].symbol)
+            }
+            Op::CallImport(import) | Op::Builtin(import) => format!("@{}", module.imports[import].symbol),
             Op::GlobalLoad(global) | Op::GlobalStore(global) => format!("@{}", module.globals[global].symbol),
             Op::Data(data) => module.data[data].symbol.as_ref().map_or(data.to_string(), |name| format!("@{name}")),
-            Op::AtomicUpdate(op) => op.name().into(),
+            Op::AtomicUpdate(op) | Op::Overflows(op) => op.name().into(),
             op => op.immediate().map(|word| format!("<{word}>")).unwrap_or_default(),
         };
         words([inst.op.name().into(), immediate])
@@ -130,6 +142,8 @@ impl Printer<'_> {
             Exit::Branch => "branch".into(),
             Exit::Switch(keys) => format!("switch [{}]", list(&self.body.keys[keys])),
             Exit::Return => "return".into(),
+            Exit::TailCall(callee) => format!("tail_call @{}", self.module.functions[callee].symbol),
+            Exit::TailApply => "tail_apply".into(),
             Exit::Trap(kind) => format!("trap {}", trap(kind)),
         };
         let operands = terminator.args.iter().map(Value::to_string).chain(terminator.edges.iter().map(edge));

@@ -14,6 +14,7 @@
 //! checks for the rest, and spends one reduction, before it touches anything.
 
 use crate::ids::{DataId, FuncId, ImportId};
+use crate::term::{Bump, Constants};
 use crate::{Op, Scalar, Ty};
 use loomvm_abi::{Buffer, Call, Object, Reply, Status};
 use std::ffi::c_void;
@@ -97,6 +98,13 @@ pub struct Context {
     pub float_registers: [u64; 16],
 }
 
+/// Where the [`Bump`] of a process's heap is, from the address of its context.
+pub const BUMP_OFFSET: usize = size_of::<Context>().next_multiple_of(align_of::<Bump>());
+
+/// Set in the return slot of a frame whose callers a collection has seen. In a program with terms, a call
+/// leaves it clear, and code goes on the same from both addresses.
+pub const SEEN_MARK: usize = 1;
+
 /// Where calls find a function's machine code. It never moves.
 #[repr(C)]
 pub struct EntryCell {
@@ -120,6 +128,9 @@ pub struct Service {
 /// Finalizes an object or buffer after [`Object::release`] said so.
 pub type FinalizeFn = unsafe extern "C" fn(*mut Context, *mut Object) -> Status;
 
+/// Makes room for this many words at the top of the heap. It may end the slice of reductions.
+pub type RefillFn = unsafe extern "C" fn(*mut Context, usize);
+
 /// How to call an import.
 #[derive(Clone, Copy)]
 pub enum ImportEntry {
@@ -136,6 +147,14 @@ pub enum ImportEntry {
 pub trait Runtime {
     /// The entry cell of a function.
     fn cell(&self, function: FuncId) -> &EntryCell;
+    /// The distance in bytes from each function's cell to the next one's.
+    fn cell_stride(&self) -> usize;
+    /// The program's constant terms. None if it has no terms at all.
+    fn constants(&self) -> Option<&dyn Constants>;
+    /// The address of a copy of `words` that the program keeps, and that code may change.
+    fn keep_words(&self, words: &[u64]) -> u64;
+    /// What code calls when the heap has too little room.
+    fn refill(&self) -> RefillFn;
     /// The entry of an import.
     fn import(&self, import: ImportId) -> ImportEntry;
     /// The buffer of read-only data.
@@ -147,5 +166,10 @@ pub trait Runtime {
     /// The service for any scalar op, `alloca`, or buffer op other than `length`, `load` and `store`.
     /// For a scalar op, `from` and `to` are its first operand and result types; for a fill or an
     /// atomic, both are the element type; otherwise they are ignored.
+    ///
+    /// The ops on terms that have at most one result have one too. It spends from [`Context::reductions`], and
+    /// makes that negative when it wants a safepoint.
     fn service(&self, op: Op, from: Scalar, to: Scalar) -> Service;
+    /// The service for an `unbox_object` that gives an owner of this type.
+    fn unbox_service(&self, owner: Ty) -> Service;
 }

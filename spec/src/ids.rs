@@ -22,6 +22,10 @@ ids! {
     DataId "data";
     /// A global of a module.
     GlobalId "global";
+    /// A term literal of a module.
+    LiteralId "literal";
+    /// A record declaration of a module.
+    RecordId "record";
     /// A source file that a module's locations name.
     FileId "file";
     /// An SSA value of a body.
@@ -45,6 +49,11 @@ pub struct Location {
     pub column: u32,
     /// Set only in memory, on ops that were inlined.
     pub inlined: Option<Inlined>,
+}
+
+impl Location {
+    /// In memory, the column of a tail call that has become an ordinary one. A stack trace leaves out its frame.
+    pub const LEFT: u32 = u32::MAX;
 }
 
 /// The call that inlining replaced.

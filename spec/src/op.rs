@@ -3,7 +3,8 @@
 //! A row gives the op's number in `.lbc` files (never reused), its name, its operand and result
 //! types and its effect. The codec, the verifier, the printer and the passes read only this.
 
-use crate::ids::{DataId, FuncId, GlobalId, ImportId, Keys};
+use crate::ids::{DataId, FuncId, GlobalId, ImportId, Keys, LiteralId, RecordId};
+use crate::term::{Field, Segment, TermOp, Test};
 use crate::{Scalar, ScalarOp, Ty};
 
 /// A failure of typed code.
@@ -32,6 +33,8 @@ pub enum Effect {
     Pure,
     /// May fail, by its operands alone. An equal op that dominates it replaces it.
     Traps,
+    /// Cannot fail, but costs much or is valid only where it stands. May be merged and dropped, but not moved up.
+    Guarded,
     /// Reads a global. May be dropped.
     ReadsGlobal,
     /// Writes a global, and cannot fail.
@@ -40,7 +43,7 @@ pub enum Effect {
     ReadsMemory,
     /// Writes the bytes of a buffer or orders accesses to them, and may fail.
     WritesMemory,
-    /// Makes a new object, and may fail.
+    /// Makes a new object or uses state that is neither buffer nor global, and may fail.
     Allocates,
     /// Makes or renames a handle, and cannot fail. Optimizers leave it in place.
     Bookkeeping,
@@ -51,7 +54,7 @@ pub enum Effect {
 impl Effect {
     /// Whether the op needs a site record.
     pub const fn can_fail(self) -> bool {
-        !matches!(self, Self::Pure | Self::ReadsGlobal | Self::WritesGlobal | Self::Bookkeeping)
+        !matches!(self, Self::Pure | Self::Guarded | Self::ReadsGlobal | Self::WritesGlobal | Self::Bookkeeping)
     }
 }
 
@@ -66,6 +69,8 @@ pub enum Class {
     Element,
     /// `ref` and `ptr`.
     Handle,
+    /// `ref`.
+    Owner,
     /// `ptr`.
     Pointer,
     /// `ref`, `ptr` and `buffer`.
@@ -80,8 +85,9 @@ impl Class {
             Self::Number => ty.scalar().is_some(),
             Self::Element => ty.scalar().is_some_and(|scalar| scalar != Scalar::I1),
             Self::Handle => ty.is_handle(),
+            Self::Owner => ty.is_owner(),
             Self::Pointer => ty.is_pointer(),
-            Self::Nullable => ty.scalar().is_none(),
+            Self::Nullable => ty.scalar().is_none() && ty != Ty::Term,
         }
     }
 }
@@ -104,7 +110,7 @@ pub enum Pattern {
 pub enum Typing {
     /// These operands and results.
     Fixed(&'static [Pattern], &'static [Pattern]),
-    /// What its immediate names: a callee, a global, a key list or a row of [`ScalarOp`].
+    /// What its immediate names: a callee, a global, a key list, a record or a row of [`ScalarOp`].
     ByImmediate,
 }
 
@@ -126,7 +132,7 @@ macro_rules! id_immediates {
         }
     )*};
 }
-id_immediates!(DataId, FuncId, GlobalId, ImportId, Keys);
+id_immediates!(DataId, FuncId, GlobalId, ImportId, Keys, LiteralId, RecordId);
 
 impl Immediate for u64 {
     fn encode(self) -> u64 {
@@ -137,12 +143,35 @@ impl Immediate for u64 {
     }
 }
 
-impl Immediate for ScalarOp {
+macro_rules! row_immediates {
+    ($($row:ty),*) => {$(
+        impl Immediate for $row {
+            fn encode(self) -> u64 {
+                self as u64
+            }
+            fn decode(word: u64) -> Option<Self> {
+                Self::from_code(word.try_into().ok()?)
+            }
+        }
+    )*};
+}
+row_immediates!(ScalarOp, Segment, Test);
+
+impl Immediate for TermOp {
     fn encode(self) -> u64 {
         self as u64
     }
     fn decode(word: u64) -> Option<Self> {
-        Self::from_code(word.try_into().ok()?)
+        Self::from_code(word.try_into().ok()?).filter(|row| row.is_storable())
+    }
+}
+
+impl Immediate for Field {
+    fn encode(self) -> u64 {
+        self.record.encode() | u64::from(self.index) << 32
+    }
+    fn decode(word: u64) -> Option<Self> {
+        Some(Self { record: RecordId::decode(word & u64::from(u32::MAX))?, index: (word >> 32) as u32 })
     }
 }
 
@@ -180,9 +209,8 @@ macro_rules! ops {
                 match self { $(Self::$variant { .. } => $name,)* }
             }
 
-            /// The operand and result types.
             #[inline]
-            pub const fn typing(self) -> Typing {
+            const fn row_typing(self) -> Typing {
                 use {Class::*, Pattern::*};
                 match self {
                     $(Self::$variant { .. } => ops!(@typing $([$($operand),*] [$($result),*])?),)*
@@ -220,12 +248,13 @@ macro_rules! ops {
 }
 
 const BUFFER: Pattern = Pattern::Is(Ty::Buffer);
+const TERM: Pattern = Pattern::Is(Ty::Term);
 const I1: Pattern = Pattern::Is(Ty::I1);
 const I32: Pattern = Pattern::Is(Ty::I32);
 const I64: Pattern = Pattern::Is(Ty::I64);
 
 ops! {
-    /// A number in canonical form.
+    /// A number in canonical form. In memory, also the word of a term that is on no process's heap.
     1 Const(u64) "const" [] -> [T(Number)], Pure;
     /// A computation on numbers, whose row gives its types and says whether it traps.
     2 Scalar(ScalarOp) "scalar", Pure;
@@ -291,6 +320,39 @@ ops! {
     /// `(buffer, offset, wanted, new)`: stores `new` if the bits are those of `wanted`, and gives the old.
     53 AtomicCompareSwap "atomic.compare_swap" [BUFFER, I64, T(Element), T(Element)] -> [T(Element)], WritesMemory;
 
+    /// A term of the module's literals.
+    60 Literal(LiteralId) "literal" [] -> [TERM], Pure;
+    /// An op on terms, whose row gives its types and its effect.
+    61 Term(TermOp) "term", Pure;
+    /// Whether a term is of a kind.
+    62 Is(Test) "is" [TERM] -> [I1], Pure;
+    /// `(bitstring, size)`: whether it starts with such a segment; its value, or `undefined`; and the bits
+    /// after it, or all.
+    63 Take(Segment) "bits.take" [TERM, I64] -> [I1, TERM, TERM], Allocates;
+    /// `(bitstring, value, size)`.
+    64 Append(Segment) "bits.append" [TERM, TERM, I64] -> [TERM], Traps;
+    /// The tuple of its operands.
+    65 Tuple "tuple", Guarded;
+    /// The record of its operands.
+    66 Record(RecordId) "record", Guarded;
+    /// Whether a term is such a record.
+    67 RecordIs(RecordId) "record.is" [TERM] -> [I1], Pure;
+    /// A field of a record.
+    68 RecordGet(Field) "record.get" [TERM] -> [TERM], Traps;
+    /// `(record, value)`: the record with another value in a field.
+    69 RecordWith(Field) "record.with" [TERM, TERM] -> [TERM], Traps;
+    /// A closure that captures its operands. The function takes terms and gives one. If anything is captured,
+    /// its last parameter is the closure itself.
+    70 Fun(FuncId) "fun", Guarded;
+    /// `(arguments..., closure)`.
+    71 Apply "apply", Unknown;
+    /// As `call`, but if the callee ends in an exception, each result is zero, null or `[]`.
+    72 Try(FuncId) "try", Unknown;
+    /// Ends an owner, and gives a term that holds its object.
+    73 BoxObject "box_object" [T(Owner)] -> [TERM], Allocates;
+    /// A new owner of the object of a term.
+    74 UnboxObject "unbox_object" [TERM] -> [T(Owner)], Allocates;
+
     /// The address of a buffer's first byte.
     1000 Base "base" [BUFFER] -> [I64], Pure;
     /// The length if the buffer may be written, else zero.
@@ -313,14 +375,113 @@ ops! {
     1008 VectorLoop(u64) "vector_loop", WritesMemory;
     /// `(position)`: the constant at that position of the list, or past its end the last one.
     1009 Pick(Keys) "pick" [I64] -> [T(Number)], Pure;
+
+    /// A boxed term with this header, whose other words are the operands.
+    1100 Construct(u64) "construct", Guarded;
+    /// Adds a reference to a buffer, just before a call whose callee takes that over.
+    1101 Retain "retain" [BUFFER] -> [], Bookkeeping;
+    /// The held buffer that a parameter came as.
+    1102 TakeOver "take_over" [BUFFER] -> [BUFFER], Bookkeeping;
+    /// Calls the built-in that an import is bound to.
+    1103 Builtin(ImportId) "builtin", Allocates;
+    /// `(term, arity)`: whether it is a closure of that function and arity.
+    1104 Runs(FuncId) "runs" [TERM, I64] -> [I1], Pure;
+    /// Whether a term is boxed, with this header.
+    1105 HasHeader(u64) "has_header" [TERM] -> [I1], Pure;
+    /// `(bitstring, offset, size)`: the value of the segment there, or [`NONE`](crate::term::NONE).
+    1106 Read(Segment) "bits.read" [TERM, I64, I64] -> [TERM], Allocates;
+    /// Whether the rest of a bitstring is worth a `skip` now.
+    1107 IsSkipDue "is_skip_due" [TERM] -> [I1], Guarded;
+    /// How many leading bytes it has passed that are in the [`ByteClass`](crate::term::ByteClass) at this address,
+    /// and the rest.
+    1108 Skip(u64) "skip" [TERM] -> [I64, TERM], Allocates;
+    /// A safepoint if the runtime has asked for one.
+    1109 Poll "poll" [] -> [], Allocates;
+    /// Does nothing, in a block that rarely runs.
+    1110 Rarely "rarely" [] -> [], Bookkeeping;
+
+    /// A term's word. Of a pointer only the tag means anything, since a collection may move it.
+    1120 TermWord "term_word" [TERM] -> [I64], Pure;
+    /// The immediate term with this word.
+    1121 WordTerm "word_term" [I64] -> [TERM], Guarded;
+    /// Whether two terms are one word.
+    1122 SameWord "same_word" [TERM, TERM] -> [I1], Pure;
+    /// `(term, offset)`: the word at that many bytes from its tagged address, which earlier ops proved it to have.
+    1123 Field "field" [TERM, I64] -> [T(Any)], Guarded;
+    /// `(term, offset, value)`: writes such a word, and gives the term a new name.
+    1124 SetField "set_field" [TERM, I64, TERM] -> [TERM], WritesMemory;
+    /// Whether a pointer leads into the heap's current room.
+    1125 IsYoung "is_young" [TERM] -> [I1], Guarded;
+    /// `(bitstring, offset)`: the little-endian number at that many bytes from its first.
+    1126 LoadBits "load_bits" [TERM, I64] -> [T(Element)], Guarded;
+    /// A word with its bytes in reverse order.
+    1127 SwapBytes "swap_bytes" [I64] -> [I64], Pure;
+    /// Whether the signed sum, difference or product of two words needs more bits.
+    1128 Overflows(ScalarOp) "overflows" [I64, I64] -> [I1], Pure;
+    /// The word at this address, which any thread may change.
+    1129 Peek(u64) "peek" [] -> [I64], Guarded;
+    /// The address of this many new words of the heap. It is valid until the next safepoint.
+    1130 Reserve(u64) "reserve" [] -> [I64], Allocates;
+    /// `(address, offset, words...)`: writes the words there, and gives the pointer with this primary tag.
+    1131 Initialize(u64) "initialize", Allocates;
 }
 
 impl Op {
+    /// The operand and result types.
+    #[inline]
+    pub const fn typing(self) -> Typing {
+        match self {
+            Self::Term(op) => Typing::Fixed(op.types().0, op.types().1),
+            _ => self.row_typing(),
+        }
+    }
+
+    /// The function that it calls by name.
+    #[inline]
+    pub const fn callee(self) -> Option<FuncId> {
+        if let Self::Call(callee) | Self::Try(callee) = self { Some(callee) } else { None }
+    }
+
+    /// Whether it is one of the ops on terms that the runtime has code for.
+    #[inline]
+    pub const fn is_on_terms(self) -> bool {
+        matches!(self.code(), 61..=69 | 73 | 74)
+            || matches!(self, Self::Construct(_) | Self::HasHeader(_) | Self::Builtin(_) | Self::Read(_))
+    }
+
+    /// Whether that code may stop before it has a result, and give [`SUSPENDED`](crate::term::SUSPENDED).
+    pub const fn may_suspend(self) -> bool {
+        matches!(self, Self::Builtin(_) | Self::Term(TermOp::ApplyBuiltin))
+    }
+
+    /// Whether that code may make terms, so that a collection may be due after it.
+    pub const fn allocates(self) -> bool {
+        match self {
+            Self::Term(op) => op.allocates(),
+            _ => matches!(
+                self,
+                Self::Take(_)
+                    | Self::Read(_)
+                    | Self::Append(_)
+                    | Self::RecordWith(_)
+                    | Self::BoxObject
+                    | Self::Builtin(_)
+            ),
+        }
+    }
+
+    /// Whether Loom code runs during it. The collector may then, too.
+    #[inline]
+    pub const fn runs_loom(self) -> bool {
+        matches!(self, Self::Call(_) | Self::Try(_) | Self::Apply)
+    }
+
     /// The effect. An op with a linear result is never merged, moved or dropped, whatever this says.
     #[inline]
     pub const fn effect(self) -> Effect {
         match self {
             Self::Scalar(op) if op.can_trap() => Effect::Traps,
+            Self::Term(op) => op.effect(),
             _ => self.row_effect(),
         }
     }
@@ -331,8 +492,8 @@ impl Op {
     pub const fn ends(self, ty: Ty) -> bool {
         match self {
             Self::Release | Self::Move | Self::Protect | Self::GlobalStore(_) => ty.is_linear(),
-            Self::Call(_) => ty.is_handle(),
-            Self::CallImport(_) => ty.is_owner(),
+            Self::Call(_) | Self::Try(_) => ty.is_handle(),
+            Self::CallImport(_) | Self::BoxObject => ty.is_owner(),
             _ => false,
         }
     }

@@ -153,6 +153,8 @@ pub enum Ty {
     Ref(TypeId),
     /// A pointer: null, or the address of an object, with [`PROTECTED_BIT`] if it holds a reference.
     Ptr(TypeId),
+    /// A tagged word; see [`term`](crate::term). The collector manages what it points at.
+    Term,
     /// Only in memory: a buffer value that holds a reference, and ends once, as an owner does.
     HeldBuffer,
     /// Only in memory: a pointer known to be unprotected. It is a plain word that nothing need end.
@@ -242,4 +244,11 @@ pub struct Signature {
     pub params: Vec<Ty>,
     /// The result types.
     pub results: Vec<Ty>,
+}
+
+impl Signature {
+    /// Whether it takes only terms and gives one, as a closure's function and a built-in do.
+    pub fn is_of_terms(&self) -> bool {
+        self.results == [Ty::Term] && self.params.iter().all(|&ty| ty == Ty::Term)
+    }
 }

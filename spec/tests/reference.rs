@@ -2,7 +2,7 @@
 
 use expect_test::expect_file;
 use loomvm_spec::scalar::Domain;
-use loomvm_spec::source_op::{Arithmetic, Behavior, Directive, Family, Part, Piece, Slot, SourceOp};
+use loomvm_spec::source_op::{Arithmetic, Behavior, Class, Directive, Family, Part, Piece, Slot, SourceOp};
 use std::fmt::Write;
 
 /// Each page's file name, title, and the first words of its ops' names. Low ops have the last to themselves.
@@ -14,6 +14,7 @@ const PAGES: &[(&str, &str, &[&str])] = &[
     ("view", "Views, layouts and atomics", &["view", "encoding"]),
     ("vector", "Vectors", &["vector"]),
     ("ref", "Handles", &["ref"]),
+    ("term", "Terms and exceptions", &["term", "exc"]),
     ("check", "Checks", &["check"]),
     ("low", "Authored Low", &[]),
 ];
@@ -45,7 +46,8 @@ fn form(op: SourceOp) -> String {
         [Slot::Rest(_)] => "%r, ... = ",
         [_] => "%r = ",
         [_, Slot::Rest(_)] => "%r«, %s, ...» = ",
-        _ => "%r, %s = ",
+        [_, _] => "%r, %s = ",
+        _ => "%r, %s, %u = ",
     };
     format!("{results}{}{}", op.name(), op.row().pieces().iter().map(|piece| spell(op, piece)).collect::<String>())
 }
@@ -60,14 +62,14 @@ fn types(op: SourceOp) -> String {
         .iter()
         .filter(|piece| matches!(piece.part, Part::Operand | Part::Operands))
         .map(|piece| piece.text);
-    let named = row.operands.iter().zip(names).chain(row.results.iter().zip(["%r", "%s"]));
+    let named = row.operands.iter().zip(names).chain(row.results.iter().zip(["%r", "%s", "%u"]));
     let mut facts = Vec::new();
     for (slot, name) in
         named.chain(row.operands.iter().filter(|slot| matches!(slot, Slot::Spelled(..))).map(|slot| (slot, "")))
     {
         let subject = if let Slot::Spelled(letter, _) = slot { letter.to_string() } else { name.into() };
         let fact = format!("`{subject}`: {}", slot.class().describe());
-        if slot.class() != loomvm_spec::source_op::Class::Any && !facts.contains(&fact) {
+        if !matches!(slot.class(), Class::Any | Class::Term) && !facts.contains(&fact) {
             facts.push(fact);
         }
     }
@@ -101,6 +103,9 @@ fn page(name: &str, title: &str) -> String {
     if name == "vector" {
         text += "Every arithmetic op, comparison and conversion of [`scalar`](scalar.md) is also a `vector` op that works \
                  lane by lane, as in `vector.addi %a, %b : vector<4xi32>`. `vector.bitcast` may change the lane count.\n\n";
+    }
+    if name == "term" {
+        text += "Operands and results are `term` unless a type is shown. [Terms](../terms.md) has their meaning.\n\n";
     }
     text += "| Form | Types | Effect | Meaning |\n|---|---|---|---|\n";
     let listed = |op: &SourceOp| page_of(*op) == name && !matches!(op, SourceOp::Arithmetic(Family::Vector, _));

@@ -105,7 +105,10 @@ fn damage_and_newer_versions_are_named() {
         bytes[position] += 1;
         Module::from_bytes(&bytes).unwrap_err().to_string()
     };
-    assert!(changed(8).contains("format version 2") && changed(8).contains("newer loomvm"));
+    assert!(
+        changed(8).contains(&format!("format version {}", lbc::FORMAT_VERSION + 1))
+            && changed(8).contains("newer loomvm")
+    );
     assert!(changed(30).contains("damaged"));
 }
 

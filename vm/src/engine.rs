@@ -4,6 +4,7 @@ use crate::link::{Registry, link};
 use crate::provider::{Interface, Loaded, Plugin};
 use crate::{Error, ErrorKind, Module, Program, Settings};
 use loomvm_sdk::{HostFunction, Provider};
+use loomvm_terms::AtomQuota;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -11,10 +12,17 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 ///
 /// A provider is unloaded when the engine and every program linked with it are gone. Its code stays
 /// mapped, so its objects may live on.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Engine {
     settings: Settings,
+    atoms: Arc<AtomQuota>,
     registry: Arc<Mutex<Registry>>,
+}
+
+impl Default for Engine {
+    fn default() -> Self {
+        Self::with_settings(Settings::default())
+    }
 }
 
 impl Engine {
@@ -25,13 +33,14 @@ impl Engine {
 
     /// An engine with no providers, and with these settings or this [`Tier`](crate::Tier).
     pub fn with_settings(settings: impl Into<Settings>) -> Self {
-        Self { settings: settings.into(), ..Self::default() }
+        let settings: Settings = settings.into();
+        Self { settings, atoms: Arc::new(AtomQuota::new(settings.max_atoms)), registry: Arc::default() }
     }
 
     /// An engine that shares this one's providers and closures, and links for another tier.
     #[must_use]
     pub fn with_tier(&self, tier: crate::Tier) -> Self {
-        Self { settings: Settings { tier, ..self.settings }, registry: Arc::clone(&self.registry) }
+        Self { settings: Settings { tier, ..self.settings }, ..self.clone() }
     }
 
     /// Adds a provider that is linked into the host.
@@ -66,7 +75,7 @@ impl Engine {
         if !crate::Tier::AVAILABLE.contains(&self.settings.tier) {
             return Err(Error::new(ErrorKind::Compile, "this build of loomvm has no JIT"));
         }
-        link(module, &self.registry(), self.settings)
+        link(module, &self.registry(), self.settings, &self.atoms)
     }
 
     fn add(&self, interface: Arc<Interface>, state: impl FnOnce() -> *mut std::ffi::c_void) -> Result<(), Error> {

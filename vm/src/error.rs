@@ -2,7 +2,11 @@
 
 use loomvm_sdk::Handle;
 use loomvm_spec::Trap;
+use loomvm_terms::{Class, Heap, Term, describe};
 use std::fmt;
+
+/// A message shows about this much of the reason of an exception.
+const MOST_REASON_BYTES: usize = 2000;
 
 /// What kind of thing went wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +28,10 @@ pub enum ErrorKind {
     BadResult,
     /// Typed code failed.
     Trap(Trap),
+    /// Nothing caught an exception.
+    Exception,
+    /// The program called `erlang:halt` with this status.
+    Halt(i32),
     /// A provider reported an error, or refused an argument.
     Provider,
     /// An export or a finalizer panicked.
@@ -85,6 +93,11 @@ impl Error {
             Trap::Unreachable => "unreachable: `func.unreachable` was reached",
         };
         Self::new(ErrorKind::Trap(trap), message)
+    }
+
+    pub(crate) fn of_exception(heap: &mut Heap, class: Class, reason: Term) -> Self {
+        let [class, reason] = [class.term(), reason].map(|term| describe(heap, term, MOST_REASON_BYTES));
+        Self::new(ErrorKind::Exception, format_args!("uncaught {class}: {reason}"))
     }
 
     pub(crate) fn with_stack(mut self, stack: Vec<StackFrame>, omitted_frames: usize) -> Self {

@@ -38,6 +38,7 @@ mod settings;
 mod stats;
 #[cfg(jit)]
 mod tiering;
+mod unlinked;
 
 pub use embed::{Arg, Args, Function, Output, Outputs, Paused, Process, Progress, Value};
 pub use engine::Engine;
@@ -48,7 +49,11 @@ pub use loomvm_sdk::{self as sdk, Handle, Provider, Ref};
 pub use loomvm_spec::{Scalar, Trap};
 pub use machine::{Activity, CancelHandle, Limits, Sample};
 pub use module::Module;
+#[doc(hidden)]
+pub use module::read_limited;
 pub use program::Program;
 pub use provider::{Export, Interface, PayloadType, Plugin, Signature, Type};
 pub use settings::{Settings, Tier};
 pub use stats::{Compilation, Product};
+#[doc(hidden)]
+pub use unlinked::Unlinked;

@@ -7,6 +7,7 @@ use crate::{Error, ErrorKind, Module, Settings};
 use loomvm_lowering::bytecode::{self, Import, QualifiedName};
 use loomvm_sdk::Closure;
 use loomvm_spec::ids::{ImportId, Location, TypeId};
+use loomvm_terms::{AtomQuota, builtins};
 use std::sync::Arc;
 
 /// What an engine can link against.
@@ -88,7 +89,12 @@ pub fn check_imports(module: &bytecode::Module, plugins: &[Plugin], providers: &
     resolve(module, &interfaces, &Registry::default()).err().unwrap_or_default()
 }
 
-pub(crate) fn link(module: &Module, registry: &Registry, settings: Settings) -> Result<Program, Error> {
+pub(crate) fn link(
+    module: &Module,
+    registry: &Registry,
+    settings: Settings,
+    atoms: &Arc<AtomQuota>,
+) -> Result<Program, Error> {
     let bytecode = module.bytecode();
     let interfaces: Vec<&Interface> = registry.interfaces().collect();
     let (types, imports) = resolve(bytecode, &interfaces, registry).map_err(|faults| {
@@ -100,7 +106,7 @@ pub(crate) fn link(module: &Module, registry: &Registry, settings: Settings) -> 
         lines.dedup();
         Error::new(ErrorKind::Link, lines.join("\n"))
     })?;
-    let linked = Linked::new(Arc::clone(&module.0), settings, types, imports)?;
+    let linked = Linked::new(Arc::clone(&module.0), settings, atoms, types, imports)?;
     Ok(Program::new(linked, registry.clone()))
 }
 
@@ -149,7 +155,8 @@ fn resolve(
                 .and_then(|interface| export(interface, name))
                 .map(|export| (&export.signature, export.entry)),
         };
-        match offered.and_then(|(signature, entry)| bind(module, &types, import, signature, entry)) {
+        let bound = offered.and_then(|(signature, entry)| bind(module, &types, import, signature, entry));
+        match bound.or_else(|cause| bind_builtin(import).unwrap_or(Err(cause))) {
             Ok(binding) => imports.push(binding),
             Err(cause) => {
                 let message = format!("cannot link @{} to {name:?} of {namespace:?}: {cause}", import.symbol);
@@ -158,6 +165,25 @@ fn resolve(
         }
     }
     if faults.is_empty() { Ok((types, imports)) } else { Err(faults) }
+}
+
+/// What no provider offers may be a built-in. None if its namespace has none, or the import has no `term`.
+pub(crate) fn bind_builtin(import: &Import) -> Option<Result<Binding, String>> {
+    let (QualifiedName { namespace, name }, arity) = (&import.target, import.signature.params.len());
+    let mut types = import.signature.params.iter().chain(&import.signature.results);
+    if !types.any(|&ty| ty == loomvm_spec::Ty::Term) && namespace != "erlang"
+        || !builtins::ALL.iter().any(|known| known.module == namespace)
+    {
+        return None;
+    }
+    let is_apply = (namespace.as_str(), name.as_str()) == ("erlang", "apply") && matches!(arity, 2 | 3);
+    Some(
+        match is_apply.then_some(Entry::Apply).or_else(|| builtins::find(namespace, name, arity).map(Entry::Builtin)) {
+            Some(entry) if import.signature.is_of_terms() => Ok(Binding::new(import, entry, Vec::new())),
+            Some(_) => Err("a built-in takes only `term`s, and gives one".to_owned()),
+            None => Err(format!("there is no built-in {namespace}:{name}/{arity}")),
+        },
+    )
 }
 
 fn export<'a>(interface: &'a Interface, name: &str) -> Result<&'a Export, String> {

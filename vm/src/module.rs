@@ -64,10 +64,11 @@ impl Module {
     }
 }
 
-/// Of a file above the size limit, only enough is read to show that.
-fn read_limited(path: &Path) -> std::io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)?.take(loomvm_loom::limits::SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)
+/// A file's bytes. Of a file above the size limit, only enough is read to show that.
+pub fn read_limited(path: &Path) -> std::io::Result<Vec<u8>> {
+    let (file, most) = (std::fs::File::open(path)?, loomvm_loom::limits::SOURCE_BYTES as u64 + 1);
+    let mut bytes = Vec::with_capacity(file.metadata()?.len().min(most) as usize);
+    file.take(most).read_to_end(&mut bytes).map(|_| bytes)
 }
 
 fn rejected(cause: impl std::fmt::Display) -> Error {

@@ -6,6 +6,7 @@ use crate::link::Registry;
 use crate::provider::{Loaded, Signature};
 use crate::runtime::buffers::{self, Constant};
 use crate::runtime::imports::Binding;
+use crate::runtime::terms::{self, ProgramTerms};
 use crate::runtime::{objects, services};
 use crate::stats::{Compilation, Product, Stats};
 use crate::{Error, ErrorKind, Limits, Process, Settings};
@@ -14,13 +15,15 @@ use hashbrown::HashMap;
 use loomvm_lowering::bytecode::{self, Body, Linkage};
 use loomvm_lowering::link::{LinkError, missing_definitions};
 use loomvm_lowering::opt::{Level, convert_branches, optimize};
-use loomvm_spec::frame::{EntryCell, FinalizeFn, ImportEntry, Runtime, Service};
+use loomvm_spec::frame::{EntryCell, FinalizeFn, ImportEntry, RefillFn, Runtime, Service};
 use loomvm_spec::ids::{DataId, FuncId, ImportId, TypeId};
 use loomvm_spec::sites::SiteTable;
+use loomvm_spec::term::{Constants, UNDEFINED};
 use loomvm_spec::{Op, Scalar, Ty};
+use loomvm_terms::{AtomQuota, Environment};
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::atomic::{AtomicPtr, Ordering};
+use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 /// A linked module. It never changes, cloning shares it, and any number of threads may run it.
@@ -74,9 +77,13 @@ impl Program {
         self.linked().stats.compilations()
     }
 
+    pub(crate) fn export(&self, name: &str) -> Option<FuncId> {
+        self.0.exports.get(name).copied()
+    }
+
     pub(crate) fn find(&self, name: &str) -> Result<FuncId, Error> {
         let linked = self.linked();
-        let Some(&function) = self.0.exports.get(name) else {
+        let Some(function) = self.export(name) else {
             let is_private =
                 linked.module.functions.values().any(|function| function.symbol == name && function.export.is_none());
             let known: Vec<String> = self.exports().take(8).map(|name| format!("@{name}")).collect();
@@ -111,7 +118,7 @@ pub(crate) struct Target {
     /// First, so that compiled code names the target by it.
     pub cell: EntryCell,
     pub function: FuncId,
-    /// For a loop entry, which does not take its function's parameters.
+    /// For a loop entry, which does not take its function's parameters, and for a function that holds its buffers.
     pub params: Option<Box<[Ty]>>,
     #[cfg(jit)]
     pub native: OnceLock<crate::tiering::Native>,
@@ -163,6 +170,12 @@ impl Callee {
 pub(crate) struct Linked {
     pub module: Arc<bytecode::Module>,
     pub settings: Settings,
+    /// No other program of the OS process has had this number.
+    pub serial: u64,
+    pub environment: Environment,
+    terms: Option<ProgramTerms>,
+    /// The positions of the globals of type `term`.
+    pub term_globals: Vec<usize>,
     pub functions: PrimaryMap<FuncId, Callee>,
     pub imports: PrimaryMap<ImportId, Binding>,
     /// The address of each type's descriptor.
@@ -183,18 +196,27 @@ impl Linked {
     pub fn new(
         module: Arc<bytecode::Module>,
         settings: Settings,
+        atoms: &Arc<AtomQuota>,
         types: Vec<usize>,
         imports: Vec<Binding>,
     ) -> Result<Self, Error> {
+        static SERIAL: AtomicU64 = AtomicU64::new(0);
+        let held_params = |function: &bytecode::Function| {
+            let params = function.signature.params.iter().map(|&ty| if ty == Ty::Buffer { Ty::HeldBuffer } else { ty });
+            function.linkage.contains(Linkage::TAKES_BUFFERS).then(|| params.collect())
+        };
         let callee = |function: FuncId| Callee {
-            target: Target::new(function, None),
+            target: Target::new(function, held_params(&module.functions[function])),
             header: AtomicPtr::new(std::ptr::from_ref(&NOT_INTERPRETED).cast_mut()),
             interpreted: OnceLock::new(),
             #[cfg(jit)]
             profile: Default::default(),
         };
-        let initial =
-            |global: &bytecode::Global| if global.ty == Ty::Buffer { buffers::null() as u64 } else { global.initial };
+        let initial = |global: &bytecode::Global| match global.ty {
+            Ty::Buffer => buffers::null() as u64,
+            Ty::Term => UNDEFINED,
+            _ => global.initial,
+        };
         let is_initializer = |&id: &FuncId| {
             module.functions[id].linkage.contains(Linkage::INITIALIZER) && module.functions[id].body.is_some()
         };
@@ -206,6 +228,16 @@ impl Linked {
         }
         Ok(Self {
             settings,
+            serial: SERIAL.fetch_add(1, Ordering::Relaxed),
+            environment: terms::environment(Arc::clone(atoms)),
+            terms: module.has_terms().then(|| ProgramTerms::new(&module, atoms)).transpose()?,
+            term_globals: module
+                .globals
+                .values()
+                .enumerate()
+                .filter(|global| global.1.ty == Ty::Term)
+                .map(|global| global.0)
+                .collect(),
             functions: module.functions.keys().map(callee).collect(),
             imports,
             types: types.into(),
@@ -232,8 +264,18 @@ impl Linked {
         if lines.is_empty() { Ok(()) } else { Err(Error::new(ErrorKind::Link, lines.join("\n"))) }
     }
 
+    /// Only a module with terms has code that asks for them.
+    #[inline]
+    pub fn terms(&self) -> &ProgramTerms {
+        self.terms.as_ref().expect("the verifier has found a literal")
+    }
+
+    pub fn for_optimizer(&self) -> loomvm_lowering::opt::Program<'_> {
+        loomvm_lowering::opt::Program { module: &self.module, constants: self.constants() }
+    }
+
     pub fn optimize(&self, function: FuncId) -> Body {
-        optimize(&self.module, function, if self.settings.optimize { Level::Full } else { Level::None })
+        optimize(self.for_optimizer(), function, if self.settings.optimize { Level::Full } else { Level::None })
     }
 
     /// The interpreter's code for a function, made on first use.
@@ -283,6 +325,22 @@ impl Runtime for Linked {
         &self.functions[function].target.cell
     }
 
+    fn cell_stride(&self) -> usize {
+        size_of::<Callee>()
+    }
+
+    fn constants(&self) -> Option<&dyn Constants> {
+        self.terms.as_ref().map(|_| self as &dyn Constants)
+    }
+
+    fn keep_words(&self, words: &[u64]) -> u64 {
+        self.terms().keep_words(words)
+    }
+
+    fn refill(&self) -> RefillFn {
+        terms::refill
+    }
+
     fn import(&self, import: ImportId) -> ImportEntry {
         self.imports[import].for_compiled_code()
     }
@@ -300,6 +358,10 @@ impl Runtime for Linked {
     }
 
     fn service(&self, op: Op, from: Scalar, to: Scalar) -> Service {
-        services::service(op, from, to)
+        if op.is_on_terms() { terms::service(self, op) } else { services::service(op, from, to) }
+    }
+
+    fn unbox_service(&self, owner: Ty) -> Service {
+        terms::unbox_service(owner.payload().map_or(0, |payload| self.types[payload]))
     }
 }

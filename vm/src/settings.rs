@@ -27,7 +27,7 @@ impl Tier {
     }
 }
 
-/// The settings of an [`Engine`](crate::Engine). The last three are for testing the VM itself.
+/// The settings of an [`Engine`](crate::Engine). The last four are for testing the VM itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Settings {
     /// Which tier runs.
@@ -37,6 +37,8 @@ pub struct Settings {
     pub profile: bool,
     /// Whether compiled code is named in `/tmp/perf-PID.map`, for Linux's `perf`.
     pub perf_map: bool,
+    /// How many new atoms the engine's programs may make together. Atoms are never freed.
+    pub max_atoms: usize,
     /// Whether bytecode is optimized before either tier gets it.
     pub optimize: bool,
     /// Whether compiled code may use the processor's features beyond baseline x86-64.
@@ -44,6 +46,8 @@ pub struct Settings {
     /// With a seed, [`Tier::Auto`] moves functions and running loops to compiled code at
     /// pseudo-random early moments, and compiles on the calling thread.
     pub forced_tier_up: Option<u64>,
+    /// Whether the heap is collected at every safepoint.
+    pub stress_collector: bool,
 }
 
 impl Default for Settings {
@@ -52,9 +56,11 @@ impl Default for Settings {
             tier: Tier::Auto,
             profile: false,
             perf_map: false,
+            max_atoms: 1 << 20,
             optimize: true,
             cpu_features: true,
             forced_tier_up: None,
+            stress_collector: false,
         }
     }
 }

@@ -203,9 +203,12 @@ fn perform(linked: &Linked, Job { function, head }: Job) {
         if linked.settings.optimize {
             improve(&mut entry.body);
         }
+        speculate(linked, function, &mut entry.body);
         let params = entry.body.params().iter().map(|&param| entry.body.types[param]).collect();
         let compiled = Box::new(LoopTarget { target: Target::new(function, Some(params)), args: entry.args });
-        compile(linked, &compiled.target, entry.body, product, began).ok().map(|()| compiled)
+        let unit =
+            Unit { function, body: entry.body, cell: &compiled.target.cell, origin: Some((&kept.0, &compiled.args)) };
+        compile(linked, &compiled.target, unit, product, began).ok().map(|()| compiled)
     });
     if let Some(waiting) = lock(&profile.loops).iter_mut().find(|known| known.head == head) {
         waiting.compiled = compiled;
@@ -215,8 +218,10 @@ fn perform(linked: &Linked, Job { function, head }: Job) {
 
 fn compile_function(linked: &Linked, function: FuncId) -> Result<(), String> {
     let (callee, began) = (&linked.functions[function], Instant::now());
-    let body = callee.profile.optimized.get().map_or_else(|| linked.optimize(function), |kept| kept.0.clone());
-    compile(linked, &callee.target, body, Product::Compiled, began)?;
+    let mut body = callee.profile.optimized.get().map_or_else(|| linked.optimize(function), |kept| kept.0.clone());
+    speculate(linked, function, &mut body);
+    let unit = Unit { function, body, cell: &callee.target.cell, origin: None };
+    compile(linked, &callee.target, unit, Product::Compiled, began)?;
     // Waiting for the interpreter's code, if another thread is making it, keeps that from undoing this.
     if callee.profile.optimized.get().is_some() {
         callee.interpreted.wait();
@@ -225,9 +230,17 @@ fn compile_function(linked: &Linked, function: FuncId) -> Result<(), String> {
     Ok(())
 }
 
-/// Compiles and publishes `body`, and records that with the work since `began`.
-fn compile(linked: &Linked, target: &Target, body: Body, product: Product, began: Instant) -> Result<(), String> {
-    let (code, symbol) = (publish(linked, target, body), &linked.module.functions[target.function].symbol);
+/// Inlines the closures that the interpreter has found to be the only ones at their calls.
+fn speculate(linked: &Linked, function: FuncId, body: &mut Body) {
+    let expected = linked.functions[function].interpreted.get().map(|code| code.only_callees()).unwrap_or_default();
+    if linked.settings.optimize && !expected.is_empty() {
+        loomvm_lowering::terms::speculate(linked.for_optimizer(), function, body, |loc| expected.get(&loc).copied());
+    }
+}
+
+/// Compiles and publishes `unit`, and records that with the work since `began`.
+fn compile(linked: &Linked, target: &Target, unit: Unit<'_>, product: Product, began: Instant) -> Result<(), String> {
+    let (code, symbol) = (publish(linked, target, unit), &linked.module.functions[target.function].symbol);
     if let Some(code) = code.as_ref().ok().filter(|_| linked.settings.perf_map) {
         add_to_perf_map(code, symbol, product);
     }
@@ -236,7 +249,7 @@ fn compile(linked: &Linked, target: &Target, body: Body, product: Product, began
 }
 
 /// Gives the addresses of the instructions.
-fn publish(linked: &Linked, target: &Target, body: Body) -> Result<Range<usize>, String> {
+fn publish(linked: &Linked, target: &Target, unit: Unit<'_>) -> Result<Range<usize>, String> {
     let jit = linked.compiler.jit.get_or_init(|| {
         let jit = Jit::with_cpu(if linked.settings.cpu_features { Cpu::detect() } else { Cpu::Baseline })
             .map_err(|error| error.to_string())?;
@@ -247,7 +260,6 @@ fn publish(linked: &Linked, target: &Target, body: Body) -> Result<Range<usize>,
         Ok(jit)
     });
     let jit = jit.as_ref().map_err(String::clone)?;
-    let unit = Unit { function: target.function, body, cell: &target.cell };
     let code = jit.compile(&linked.module, unit, linked).map_err(|error| error.to_string())?;
     linked.register(code.range, Arc::new(code.sites));
     let native = target.native.get_or_init(|| Native { entry: code.entry, extent_slots: code.extent_slots as usize });

@@ -50,7 +50,7 @@ pub struct Facts {
     live_in: Vec<Set>,
 }
 
-fn as_value(vreg: VReg) -> Value {
+pub fn as_value(vreg: VReg) -> Value {
     Value::from_u32(vreg.index() as u32)
 }
 
@@ -59,12 +59,7 @@ impl Facts {
         let about = describe(graph);
         let mut numbers: SecondaryMap<Block, usize> = table(graph.blocks.len());
         layout.order().iter().enumerate().for_each(|(number, &block)| numbers[block] = number);
-        let mentions = |block: Block, is_read: bool| {
-            let data = &graph.blocks[numbers[block]];
-            let operands = graph.insts[data.insts.clone()].iter().flat_map(|inst| &inst.operands);
-            let own = operands.filter(move |operand| operand.is_read() == is_read).map(|operand| operand.vreg());
-            own.chain(if is_read { &data.args } else { &data.params }.iter().copied()).map(as_value)
-        };
+        let mentions = |block: Block, is_read: bool| graph.mentions(numbers[block], is_read).map(as_value);
         let shared = (0..about.len()).filter(|&index| !about[index].is_block_local && about[index].last > 0);
         let numbering = Numbering::new(shared.map(|index| Value::from_u32(index as u32)).collect());
         let liveness = Liveness::of_blocks(

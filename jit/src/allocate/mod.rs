@@ -14,12 +14,14 @@ mod moves;
 mod operand;
 mod scan;
 mod slots;
+mod terms;
 
 pub use operand::*;
+pub use terms::LiveTerms;
 
 use crate::middle::Layout;
 use facts::Facts;
-use loomvm_spec::ids::Loc;
+use loomvm_spec::ids::{Loc, Value};
 use loomvm_spec::sets::Set;
 use scan::{Experience, Scan};
 use smallvec::SmallVec;
@@ -38,6 +40,8 @@ pub struct Inst<K> {
     pub loc: Loc,
     /// The roots for its site record, if it needs one.
     pub held: Set,
+    /// Whether a collection can happen during it.
+    pub may_collect: bool,
 }
 
 /// A block, numbered as in its [`Layout`]. Only one with a single successor passes arguments or leads to a join.
@@ -59,6 +63,18 @@ pub struct Graph<K> {
     pub blocks: Vec<BasicBlock>,
     /// How many virtual registers there are.
     pub registers: usize,
+    /// Those that hold terms.
+    pub terms: Vec<Value>,
+}
+
+impl<K> Graph<K> {
+    /// The registers that a block reads, or else those that it defines.
+    fn mentions(&self, block: usize, is_read: bool) -> impl Iterator<Item = VReg> {
+        let data = &self.blocks[block];
+        let operands = self.insts[data.insts.clone()].iter().flat_map(|inst| &inst.operands);
+        let own = operands.filter(move |operand| operand.is_read() == is_read).map(|operand| operand.vreg());
+        own.chain(if is_read { &data.args } else { &data.params }.iter().copied())
+    }
 }
 
 /// The registers that may be used.
@@ -85,6 +101,8 @@ pub struct Output {
     operands: Vec<Allocation>,
     first_operands: Vec<usize>,
     pub slots: u32,
+    /// None if no term is live where a collection can happen.
+    pub terms: Option<LiveTerms>,
 }
 
 impl Output {
@@ -111,7 +129,9 @@ pub fn allocate<K>(graph: &Graph<K>, layout: &Layout, machine: Machine) -> Outpu
         (0..=rehearsals).map(|turn| Scan::new(graph, &facts, machine, &mut experience, turn == rehearsals).run());
     let (mut moves, operands) = scans.find_map(|placed| placed).expect("the final scan places everything");
     moves.sort_by_key(|each| each.before);
-    let mut output = Output { moves, operands, first_operands: facts.first_operands.clone(), slots: 0 };
-    slots::assign(&mut output, graph, &facts);
+    let mut output = Output { moves, operands, first_operands: facts.first_operands.clone(), slots: 0, terms: None };
+    let slots = slots::assign(&mut output, graph, &facts);
+    output.terms =
+        (!experience.safepoints.is_empty()).then(|| terms::find(graph, layout, &experience.safepoints, &slots));
     output
 }

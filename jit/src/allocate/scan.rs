@@ -3,6 +3,7 @@
 use super::facts::{Facts, LOOP_EXIT};
 use super::moves::sequence;
 use super::{Allocation, Graph, Machine, Move, Operand, PReg, PRegSet, REGISTERS, VReg};
+use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 /// How far a value's successors are followed to find the register that they want.
@@ -57,6 +58,8 @@ pub struct Experience {
     pub was_crowded: bool,
     /// The registers at the end of each block.
     pub exits: Vec<Option<Picture>>,
+    /// In code with terms, the registers after each instruction during which a collection can happen.
+    pub safepoints: HashMap<usize, Picture>,
 }
 
 impl Experience {
@@ -67,6 +70,7 @@ impl Experience {
             leaves_in_loop: flags,
             was_crowded: false,
             exits: vec![None; graph.blocks.len()],
+            safepoints: HashMap::new(),
         }
     }
 }
@@ -121,6 +125,9 @@ impl<'a, K> Scan<'a, K> {
             for position in block.insts.clone() {
                 self.position = position;
                 self.inst();
+                if self.graph.insts[position].may_collect && !self.graph.terms.is_empty() {
+                    self.experience.safepoints.insert(position, self.now.clone());
+                }
             }
             self.experience.exits[number] = Some(std::mem::take(&mut self.now));
         }

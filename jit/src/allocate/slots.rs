@@ -5,11 +5,11 @@ use super::{Allocation, Graph, Output};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-/// Replaces the slot of each virtual register in `output` by a real one.
-pub fn assign<K>(output: &mut Output, graph: &Graph<K>, facts: &Facts) {
+/// Replaces the slot of each virtual register in `output` by a real one, and gives those.
+pub fn assign<K>(output: &mut Output, graph: &Graph<K>, facts: &Facts) -> Vec<u32> {
     let mut spilled: Vec<u32> = slots(output).map(|slot| *slot).collect();
     if spilled.is_empty() {
-        return;
+        return Vec::new();
     }
     let lives = lives(graph, facts);
     spilled.sort_unstable_by_key(|&index| (lives[index as usize].0, index));
@@ -29,6 +29,7 @@ pub fn assign<K>(output: &mut Output, graph: &Graph<K>, facts: &Facts) {
     }
     slots(output).for_each(|slot| *slot = real[*slot as usize]);
     output.slots = count;
+    real
 }
 
 fn slots(output: &mut Output) -> impl Iterator<Item = &mut u32> {

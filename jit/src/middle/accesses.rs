@@ -1,9 +1,9 @@
 //! Splits each load and store into its checks and the bare access, so that the shared passes merge
 //! the checks and hoist the base and the length.
 
-use super::builder::{Builder, Rewritten, rewrite};
 use loomvm_lowering::bytecode::{Body, Inst};
 use loomvm_lowering::opt::Defs;
+use loomvm_lowering::opt::builder::{Builder, Rewritten, rewrite};
 use loomvm_spec::ScalarOp::*;
 use loomvm_spec::ids::Value;
 use loomvm_spec::{Op, Trap, Ty};

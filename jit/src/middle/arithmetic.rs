@@ -1,7 +1,7 @@
 //! Spells computations that machines lack in terms of those that they have.
 
-use super::builder::{Builder, Rewritten, rewrite};
 use loomvm_lowering::bytecode::Body;
+use loomvm_lowering::opt::builder::{Builder, Rewritten, rewrite};
 use loomvm_spec::ScalarOp::{self, *};
 use loomvm_spec::ids::Value;
 use loomvm_spec::{Op, Scalar};

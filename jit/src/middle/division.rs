@@ -1,8 +1,8 @@
 //! Division by a constant, as a multiplication by its scaled reciprocal.
 
-use super::builder::{Builder, rewrite};
 use loomvm_lowering::bytecode::{Body, Inst};
 use loomvm_lowering::opt::Defs;
+use loomvm_lowering::opt::builder::{Builder, rewrite};
 use loomvm_spec::ScalarOp::*;
 use loomvm_spec::ids::Value;
 use loomvm_spec::{Op, Scalar, Ty};

@@ -3,10 +3,10 @@
 //! With the count capped at 2^31, a negative index fails its check just as well when it is extended with
 //! zeros, and those come for free with the op that computes it.
 
-use super::builder::{Builder, Rewritten, rewrite};
 use cranelift_entity::SecondaryMap;
 use hashbrown::HashSet;
 use loomvm_lowering::bytecode::{Body, Inst};
+use loomvm_lowering::opt::builder::{Builder, Rewritten, rewrite};
 use loomvm_lowering::opt::loops::Loops;
 use loomvm_lowering::opt::{self, Defs};
 use loomvm_spec::ScalarOp::*;

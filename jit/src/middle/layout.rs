@@ -72,7 +72,7 @@ pub fn cold_blocks(body: &Body, loops: &Loops) -> EntitySet<Block> {
     }
     for &block in order.iter().rev() {
         let is_doomed = loops.cfg.successors(block).iter().all(|&target| cold.contains(target));
-        if has_hint(block, true) || is_doomed && body.blocks[block].terminator.exit != Exit::Return {
+        if has_hint(block, true) || is_doomed && !body.blocks[block].terminator.exit.leaves() {
             cold.insert(block);
         }
     }

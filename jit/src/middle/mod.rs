@@ -2,7 +2,6 @@
 
 mod accesses;
 mod arithmetic;
-mod builder;
 mod chains;
 mod counted;
 mod division;
@@ -19,6 +18,7 @@ pub use layout::Layout;
 use loomvm_lowering::bytecode::Body;
 use loomvm_lowering::opt;
 use loomvm_lowering::prepare::count_buffers;
+use loomvm_lowering::terms::has_terms;
 
 /// Takes `body` to counted form, with accesses expanded, reductions spent and no critical edge.
 pub fn prepare(body: &mut Body, vectors: &mut vector::Vectors) -> Layout {
@@ -44,6 +44,9 @@ pub fn prepare(body: &mut Body, vectors: &mut vector::Vectors) -> Layout {
     switches::expand(body);
     opt::edit::renumber(body);
     layout::spend_in_cycles(body);
+    if has_terms(body) {
+        crate::terms::finish(body);
+    }
     count_buffers(body);
     Layout::new(body)
 }

@@ -1,8 +1,8 @@
 //! Two branches in a row that test one value against constants, as in `c >= 48 and c <= 57`, become one.
 
-use super::builder::Builder;
 use loomvm_lowering::analysis::{Cfg, Interval};
 use loomvm_lowering::bytecode::{Body, Exit, Terminator};
+use loomvm_lowering::opt::builder::Builder;
 use loomvm_lowering::opt::{self, Defs};
 use loomvm_spec::Scalar;
 use loomvm_spec::ScalarOp::*;

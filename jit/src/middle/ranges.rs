@@ -1,9 +1,9 @@
 //! Uses the ranges of integers to drop checks and comparisons, and to pick cheaper ops.
 
-use super::builder::{Builder, Rewritten, rewrite};
 use loomvm_lowering::analysis::{Interval, Ranges};
 use loomvm_lowering::bytecode::{Body, Inst};
 use loomvm_lowering::opt::Defs;
+use loomvm_lowering::opt::builder::{Builder, Rewritten, rewrite};
 use loomvm_spec::ScalarOp::{self, *};
 use loomvm_spec::ids::Value;
 use loomvm_spec::{Op, Scalar};

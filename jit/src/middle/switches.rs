@@ -1,8 +1,8 @@
 //! Splits each switch into a search tree whose leaves are comparisons, or switches dense enough for a table.
 
-use super::builder::Builder;
 use loomvm_lowering::bytecode::{Body, Edge, Exit, Terminator};
 use loomvm_lowering::opt::Defs;
+use loomvm_lowering::opt::builder::Builder;
 use loomvm_spec::Op;
 use loomvm_spec::ScalarOp::{Eq, Slt, Sub};
 

@@ -1,9 +1,9 @@
 //! Takes checks that are the same in every trip, such as whether a buffer is writable, out of a loop
 //! nest. If one would fail, a cold copy of the nest runs, which still has them where they were.
 
-use super::builder::Builder;
 use super::counted::is_plain;
 use loomvm_lowering::bytecode::{Body, Edge, Hints, Inst};
+use loomvm_lowering::opt::builder::Builder;
 use loomvm_lowering::opt::duplicate::{Duplicator, is_copyable};
 use loomvm_lowering::opt::edit::homes;
 use loomvm_lowering::opt::loops::{Loops, has_cycle};

@@ -1,6 +1,7 @@
 //! Machine instructions over virtual registers: what selection makes and register allocation reads.
 
 use super::opcodes::{Condition, Opcode};
+use loomvm_spec::ids::FuncId;
 use loomvm_spec::{Scalar, Trap, Ty};
 
 /// A place in memory. `R` names a register.
@@ -53,6 +54,8 @@ pub enum Callee {
     Direct(u32),
     /// The address of its cell.
     Cell(usize),
+    /// Its cell is in `rax`.
+    Computed,
 }
 
 /// What an instruction does. Those after the first expand to several. Moves that register
@@ -67,8 +70,8 @@ pub enum Kind {
         rm: Rm,
         immediate: i32,
     },
-    /// Only defines its operands: the arguments of the function.
-    Arguments,
+    /// Only defines its operands, such as the arguments of the function.
+    Nothing,
     /// `(result)`. Zero changes the flags.
     Constant(i64),
     /// `(result, if_false, if_true)`, for floats.
@@ -103,11 +106,24 @@ pub enum Kind {
     Release(Ty, u32),
     /// `(counter, its first value, its last, pointers...)`
     VectorLoop(Box<super::vector::Program>),
-    Call(Callee),
+    /// A safepoint if the reductions are used up.
+    Poll,
+    /// `(result, word)`
+    SwapBytes,
+    /// `(address, scratch, scratch)`, with the pool word of what makes room.
+    Reserve {
+        words: u32,
+        refill: u32,
+    },
+    /// With the function whose exceptions it catches, if it does.
+    Call(Callee, Option<FuncId>),
+    TailCall(Callee),
     /// Calls this word of the pool with the context first, after pushing the first outgoing slots.
     CallC {
         function: u32,
         stack_words: u32,
+        /// The function reads and changes the reductions.
+        spends: bool,
     },
     Jump,
     /// Takes the first successor if the condition holds.
@@ -132,4 +148,6 @@ pub struct Function {
     pub first_spill: u32,
     /// How many slots it needs past its own frame.
     pub outgoing_slots: u32,
+    /// Whether its return addresses must allow for [`SEEN_MARK`](loomvm_spec::frame::SEEN_MARK).
+    pub is_marked: bool,
 }

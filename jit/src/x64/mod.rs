@@ -16,13 +16,14 @@ mod vector;
 
 pub use stubs::Stubs;
 
-use crate::allocate::allocate;
+use crate::allocate::{LiveTerms, allocate};
 use crate::middle::Layout;
 use crate::middle::vector::{VectorLoop, Vectors};
 use crate::{Code, Error, Jit, Unit};
 use loomvm_lowering::analysis::Roots;
 use loomvm_lowering::bytecode::Module;
 use loomvm_spec::frame::Runtime;
+use loomvm_spec::sites::{SiteTable, TermRoots, TermSite};
 
 /// The instructions that generated code may use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -65,18 +66,28 @@ pub fn compile(
 ) -> Result<Code, Error> {
     let roots = Roots::new(&unit.body, &layout.loops.cfg);
     let function = select::select(jit, module, unit, layout, vectors, &roots, runtime);
-    let allocation = allocate(&function.graph, layout, registers::machine());
-    let image = emit::emit(jit, &function, &allocation, std::ptr::from_ref(unit.cell) as usize)?;
+    let mut allocation = allocate(&function.graph, layout, registers::machine());
+    let mut image = emit::emit(jit, &function, &allocation, std::ptr::from_ref(unit.cell) as usize)?;
     let start = jit.memory.add(&image.bytes, |bytes, address| image.link(bytes, address))?;
     let root_slots: hashbrown::HashMap<_, _> =
         roots.numbering.values().iter().copied().zip(function.first_root..).collect();
+    let terms = allocation.terms.take().map(|LiveTerms { at, slots, sets }| {
+        let site = |&(offset, inst): &(u32, usize)| TermSite {
+            offset,
+            in_slots: at[&inst].0,
+            in_registers: stubs::saved_in(at[&inst].1),
+        };
+        let slots = slots.into_iter().map(|slot| function.first_spill + slot).collect();
+        TermRoots::new(image.safepoints.iter().map(site).collect(), slots, sets)
+    });
+    let (sites, handlers) = (std::mem::take(&mut image.sites), std::mem::take(&mut image.handlers));
+    let sites = roots.into_site_table(unit.function, &unit.body, image.frame_slots, sites, |root| root_slots[&root]);
     Ok(Code {
         entry: start + image.instructions.start,
         range: start..start + image.bytes.len(),
         instructions: start + image.instructions.start..start + image.instructions.end,
         extent_slots: image.frame_slots + function.outgoing_slots,
-        sites: roots
-            .into_site_table(unit.function, &unit.body, image.frame_slots, image.sites, |root| root_slots[&root]),
+        sites: SiteTable { terms: terms.unwrap_or_default(), handlers, ..sites },
         lines: image.lines,
     })
 }

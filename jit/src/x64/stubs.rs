@@ -2,10 +2,11 @@
 
 use super::encode::Assembler;
 use super::registers::*;
+use crate::allocate::PRegSet;
 use crate::memory::CodeMemory;
 use dynasmrt::{DynasmApi, DynasmLabelApi, dynasm};
 use loomvm_spec::Trap;
-use loomvm_spec::frame::{Context, FLOAT_REGISTERS, INT_REGISTERS, Stop};
+use loomvm_spec::frame::{Context, FLOAT_REGISTERS, INT_REGISTERS, SEEN_MARK, Stop};
 use std::io;
 use std::mem::offset_of;
 
@@ -25,6 +26,8 @@ pub struct Stubs {
     pub refused: usize,
     /// Called at a site. It comes back with every register as it was.
     pub safepoint: usize,
+    /// Called after pushing a count of words and a `RefillFn`, which it calls and pops. It keeps every register.
+    pub refill: usize,
     /// Called at a site, by the number of the trap, or zero if the runtime knows the cause.
     pub failed: [usize; 4],
 }
@@ -73,6 +76,11 @@ impl Bank {
     }
 }
 
+/// A bit for each of the context's integer registers in which a safepoint leaves one of `registers`.
+pub fn saved_in(registers: PRegSet) -> u16 {
+    Bank::All.ints().zip(0..).filter(|((number, _), _)| registers.contains(int(*number))).map(|(_, bit)| 1 << bit).sum()
+}
+
 /// Saves what C wants kept, and leaves the context in `rax` and the second argument in `r11`.
 /// `call_from_host` builds the same frame.
 fn enter(ops: &mut Assembler) -> usize {
@@ -114,9 +122,12 @@ impl Stubs {
         // A real call before the resume stub lets the processor predict the return to it.
         let run = enter(ops);
         Bank::Arguments.load(ops);
-        dynasm!(ops; .arch x64; lea rax, [->returned]; cmp rax, [rbp]; jne ->compiled_caller; call r11; ->returned:);
+        dynasm!(ops; .arch x64; lea rax, [->returned]; cmp rax, [rbp]; jne ->compiled_caller);
+        // That call has three bytes. The return address has the mark clear, and works with it too.
+        super::encode::padding(ops, !ops.offset().0 & SEEN_MARK);
+        dynasm!(ops; .arch x64; call r11; ->returned:);
         let returned = ops.offset().0;
-        dynasm!(ops; .arch x64; mov rax, [rsp + CONTEXT_AT]);
+        dynasm!(ops; .arch x64; nop; mov rax, [rsp + CONTEXT_AT]);
         Bank::Arguments.store(ops);
         leave(ops, Stop::Returned);
         dynasm!(ops; .arch x64; ->compiled_caller:; push QWORD [rbp]; jmp r11);
@@ -148,6 +159,24 @@ impl Stubs {
         Bank::All.store(ops);
         leave(ops, Stop::Safepoint);
 
+        let refill = ops.offset().0;
+        dynasm!(ops; .arch x64
+            ; push rax
+            ; mov rax, [rsp + 32 + CONTEXT_AT]
+            ; mov [rax + field!(reductions)], Rq(REDUCTIONS)
+        );
+        Bank::All.store(ops);
+        dynasm!(ops; .arch x64
+            ; mov rdi, rax
+            ; mov rsi, [rsp + 24]
+            ; call QWORD [rsp + 16]
+            ; mov rax, [rsp + 32 + CONTEXT_AT]
+            ; mov Rq(REDUCTIONS), [rax + field!(reductions)]
+            ; pop QWORD [rax + saved_rax]
+        );
+        Bank::All.load(ops);
+        dynasm!(ops; .arch x64; ret 16);
+
         let traps = [0, Trap::Arithmetic as i32, Trap::OutOfBounds as i32, Trap::Unreachable as i32];
         let failed = traps.map(|trap| {
             let start = ops.offset().0;
@@ -171,6 +200,7 @@ impl Stubs {
             entering: base + entering,
             refused: base + refused,
             safepoint: base + safepoint,
+            refill: base + refill,
             failed: failed.map(|offset| base + offset),
         })
     }

@@ -303,6 +303,12 @@ impl Function {
         self.values.push(ValueData { ty, name_end: self.names.len() as u32, span })
     }
 
+    /// The `catch` and the `after` of an `exc.try`. Only the first takes values.
+    pub fn handlers(&self, op: &Op) -> [Option<Block>; 2] {
+        [false, true]
+            .map(|is_after| op.regions().skip(1).find(|&region| self.blocks[region].params.is_empty() == is_after))
+    }
+
     /// The number of values.
     pub fn value_count(&self) -> usize {
         self.values.len()

@@ -10,11 +10,11 @@ use loomvm_spec::diagnostic::Span;
 /// `global.variable` or `global.constant`.
 #[derive(Clone, Debug)]
 pub struct Global {
-    /// A scalar or `buffer`.
+    /// A scalar, `buffer` or `term`.
     pub ty: Type,
     /// Only initializers may store to it.
     pub is_constant: bool,
-    /// Its first value; otherwise zero or null.
+    /// Its first value; otherwise zero, null or `undefined`.
     pub initial: Option<Literal>,
 }
 
@@ -38,6 +38,8 @@ pub enum Definition {
     Global(Global),
     /// Read-only bytes.
     Rodata(Rodata),
+    /// `term.record.decl`, with the names of its fields.
+    Record(Vec<String>),
     /// `vm.target`, which means nothing here.
     Target,
     /// `check.benchmark`: a check, and values for its parameters.
@@ -150,6 +152,11 @@ impl Module {
         self.item(symbol)?.function()
     }
 
+    /// The fields of the record that a symbol means.
+    pub fn record(&self, symbol: Symbol) -> Option<&[String]> {
+        if let Definition::Record(fields) = &self.item(symbol)?.definition { Some(fields) } else { None }
+    }
+
     /// Adds `type.decl import(namespace, name) @symbol`.
     pub fn declare_type(&mut self, symbol: Symbol, namespace: String, name: String, span: Span) -> Payload {
         let entry = self.payloads_by_name.entry((namespace.clone(), name.clone()));
@@ -179,6 +186,7 @@ impl Module {
             Type::Scalar(scalar) => scalar.name().into(),
             Type::Vector(lanes, lane) => format!("vector<{lanes}x{lane}>"),
             Type::Buffer => "buffer".into(),
+            Type::Term => "term".into(),
             Type::View(shape) => format!("view<{}>", spell_shape(&self.shapes[shape], name)),
             Type::Tensor(shape) => format!("tensor<{}>", spell_shape(&self.shapes[shape], name)),
             Type::Layout => "encoding<layout>".into(),

@@ -21,6 +21,8 @@ pub enum Type {
     Ref(Payload),
     /// `ptr<@T>`
     Ptr(Payload),
+    /// `term`
+    Term,
     /// `tensor<…>`, in checks.
     Tensor(ShapeId),
     /// `check.entropy`, in checks.
@@ -52,6 +54,7 @@ impl Type {
             Class::Buffer => Self::Buffer,
             Class::Layout => Self::Layout,
             Class::Entropy => Self::Entropy,
+            Class::Term => Self::Term,
             _ => return None,
         })
     }
@@ -73,6 +76,8 @@ impl Type {
             Class::ViewPart => matches!(self, Self::View(_) | Self::INDEX | Self::Layout),
             Class::Handle => self.payload().is_some(),
             Class::Owner => matches!(self, Self::Ref(_)),
+            Class::Boxable => self != Self::OFFSET && matches!(self, Self::Scalar(_) | Self::Buffer | Self::Ref(_)),
+            Class::Count => matches!(self, Self::INDEX | Self::Term),
             Class::Tensor => matches!(self, Self::Tensor(_)),
             Class::Sample => matches!(self, Self::Scalar(_) | Self::Buffer | Self::Tensor(_) | Self::View(_)),
             _ => Self::only_one_of(class) == Some(self),

@@ -27,9 +27,14 @@ impl<'s> Parser<'s> {
         fail(Code::Count, self.since(op.span.start), message)
     }
 
+    /// Whether an optional list of operands is there, rather than the next op's results.
+    pub(super) fn at_operand(&self) -> bool {
+        self.token.kind == Kind::Value && !self.at_op()
+    }
+
     /// `«%a, ... : T, ...»`
     pub(super) fn typed_values(&mut self, op: &mut Op) -> Parsed {
-        if self.token.kind != Kind::Value || (self.token.starts_line && self.at_op()) {
+        if self.token.kind != Kind::Value || (self.token.starts_line && !self.at_operand()) {
             return Ok(());
         }
         self.operands(op)?;
@@ -41,7 +46,7 @@ impl<'s> Parser<'s> {
     }
 
     /// `(%a, ...) : (T, ...)`
-    fn call_operands(&mut self, op: &mut Op) -> Parsed {
+    pub(super) fn call_operands(&mut self, op: &mut Op) -> Parsed {
         self.list(PARENTHESES, |parser| parser.operand(op))?;
         self.expect(":")?;
         self.parenthesized(|parser| {
@@ -241,6 +246,23 @@ impl<'s> Parser<'s> {
         self.expect("do")?;
         let params = self.optional_parameters()?;
         self.region(op, params)
+    }
+
+    /// `«catch(%class: term, %reason: term, %stack: term) { … }» «after { … }»`
+    pub(super) fn handlers(&mut self, op: &mut Op) -> Parsed {
+        if self.at("catch") {
+            let keyword = self.take();
+            let params = self.optional_parameters()?;
+            if params.len() != 3 {
+                return fail(
+                    Code::Count,
+                    self.since(keyword.start),
+                    "`catch` takes the class, the reason and the stack",
+                );
+            }
+            self.region(op, params)?;
+        }
+        if self.eat("after") { self.region(op, ValueList::default()) } else { Ok(()) }
     }
 
     /// `<@f«, @g»>`

@@ -9,6 +9,7 @@ const KEYWORDS: &[&str] = &[
     "func.def",
     "func.decl",
     "type.decl",
+    "term.record.decl",
     "global.variable",
     "global.constant",
     "global.rodata.def",
@@ -90,6 +91,7 @@ impl Parser<'_> {
             "check.scenario" => return self.function(FunctionKind::Scenario(1), keyword.text, keyword.start),
             "type.decl" => return self.type_declaration(keyword.start),
             "global.variable" | "global.constant" => self.global(keyword.text == "global.constant")?,
+            "term.record.decl" => self.record()?,
             "global.rodata.def" => self.rodata()?,
             "global.rodata.decl" => (self.own_symbol()?, Definition::Rodata(Rodata { align: None, bytes: None })),
             "check.benchmark" => self.benchmark()?,
@@ -140,6 +142,12 @@ impl Parser<'_> {
         }
         let initial = if self.eat("=") { Some(self.literal()?) } else { None };
         Ok((symbol, Definition::Global(Global { ty, is_constant, initial })))
+    }
+
+    fn record(&mut self) -> Parsed<(Symbol, Definition)> {
+        let symbol = self.own_symbol()?;
+        self.gap = Gap::Space;
+        Ok((symbol, Definition::Record(self.list(["[", "]"], |parser| parser.word().map(String::from))?)))
     }
 
     fn rodata(&mut self) -> Parsed<(Symbol, Definition)> {

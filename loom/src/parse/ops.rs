@@ -57,7 +57,11 @@ impl Parser<'_> {
     fn piece(&mut self, piece: &Piece, op: &mut Op) -> Parsed {
         match piece.part {
             Part::Text(text) => self.expect(text)?,
-            Part::Operand => self.operand(op)?,
+            Part::Operand => {
+                // The values of an `[I]` stay last.
+                let indexes = op.index_list().iter().filter(|index| index.is_none()).count();
+                op.operands.insert(op.operands.len() - indexes, self.value()?);
+            }
             Part::Operands => self.operands(op)?,
             Part::Type(letter) => self.spelled_type(letter, op)?,
             Part::ResultTypes => {
@@ -95,6 +99,11 @@ impl Parser<'_> {
             Directive::Typed if self.eat(":") => return self.spelled_type('T', op),
             Directive::Typed => return self.set_results(op, &[Type::I32]),
             Directive::Call => return self.call(op),
+            Directive::Passed => return self.call_operands(op),
+            Directive::Terms => return if self.at_operand() { self.operands(op) } else { Ok(()) },
+            Directive::Bracketed => return self.list(["(", ")"], |parser| parser.operand(op)).map(drop),
+            Directive::Size => return if self.eat(",") { self.operand(op) } else { Ok(()) },
+            Directive::Handlers => return self.handlers(op),
             Directive::Results => return self.results(op),
             Directive::Values => return self.typed_values(op),
             Directive::Arguments => return self.arguments(op),

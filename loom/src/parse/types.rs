@@ -74,6 +74,7 @@ impl Parser<'_> {
         }
         match token.text {
             "buffer" => Ok(Type::Buffer),
+            "term" => Ok(Type::Term),
             "ref" => self.angled(Self::payload).map(Type::Ref),
             "ptr" => self.angled(Self::payload).map(Type::Ptr),
             "view" => self.angled(Self::view).map(|shape| Type::View(self.module.intern(shape))),

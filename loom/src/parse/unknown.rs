@@ -35,7 +35,8 @@ pub fn op(token: Token, is_low: bool) -> Diagnostic {
 }
 
 pub fn ty(token: Token) -> Diagnostic {
-    let names = Scalar::ALL.iter().map(|scalar| scalar.name()).chain(["buffer", "view", "vector", "ref", "ptr"]);
+    let names =
+        Scalar::ALL.iter().map(|scalar| scalar.name()).chain(["buffer", "view", "vector", "ref", "ptr", "term"]);
     unsupported(token).unwrap_or_else(|| name("type", token, names))
 }
 

@@ -43,6 +43,7 @@ fn item(module: &Module, item: &Item) -> Option<String> {
                 bytes(contents)
             )
         }
+        Definition::Record(fields) => format!("term.record.decl @{name} [{}]", fields.join(", ")),
         Definition::Target => format!("vm.target<core> @{name}"),
         Definition::Benchmark(check, parameters) => {
             format!("check.benchmark<@{}> @{name} {}", module.name(*check), dict(parameters))

@@ -204,6 +204,20 @@ impl<'a> Printer<'a> {
             Directive::Promises => self.promises(op.promises()),
             Directive::Modifiers => op.modifiers().words().collect::<Vec<_>>().join(" "),
             Directive::Call => self.call_operands(op) + &prefixed(" ", self.results(op)),
+            Directive::Passed => self.call_operands(op),
+            Directive::Terms => self.names(rest.all()),
+            Directive::Bracketed => format!("({})", self.names(rest.all())),
+            Directive::Size => prefixed(", ", self.names(rest.all())),
+            Directive::Handlers => {
+                let [catch, after] = self.function.handlers(op);
+                if catch.is_some() {
+                    self.region(&format!("catch({}) ", self.bindings(self.params(catch))), catch);
+                }
+                if after.is_some() {
+                    self.region(if catch.is_some() { " after " } else { "after " }, after);
+                }
+                String::new()
+            }
             Directive::Results => self.results(op),
             Directive::Values => self.names(&op.operands) + &prefixed(" : ", self.types(&op.operands)),
             Directive::Typed => prefixed(": ", self.part(Part::Type('T'), false, rest)),

@@ -27,7 +27,7 @@ pub(super) struct CallGraph<'m> {
 }
 
 fn callees(function: &Function) -> impl Iterator<Item = Symbol> {
-    function.ops().filter(|op| op.kind.meaning() == SourceOp::Call).flat_map(Op::symbols)
+    function.ops().filter(|op| matches!(op.kind.meaning(), SourceOp::Call | SourceOp::TailCall)).flat_map(Op::symbols)
 }
 
 impl<'m> CallGraph<'m> {
@@ -72,6 +72,7 @@ impl<'m> CallGraph<'m> {
         let is_variable = |symbol| matches!(self.module.item(symbol).map(|item| &item.definition), Some(Definition::Global(global)) if !global.is_constant);
         let of_op = |op: &Op| match op.kind.row().behavior {
             Behavior::Writes => Purity::Effectful,
+            Behavior::Terminates if op.kind == SourceOp::TermTailApply => Purity::Effectful,
             Behavior::Reads if op.symbols().all(is_variable) => Purity::ReadOnly,
             _ => Purity::Pure,
         };
@@ -88,7 +89,8 @@ impl<'m> CallGraph<'m> {
                 self.functions().filter(|function| function.modifiers.contains(Modifiers::INITIALIZER)).collect();
             let mut reached: HashSet<_> = pending.iter().map(|function| function.symbol).collect();
             while let Some(caller) = pending.pop() {
-                let new = callees(caller).filter(|&callee| reached.insert(callee));
+                let closures = caller.ops().filter(|op| op.kind == SourceOp::TermFun).flat_map(Op::symbols);
+                let new = callees(caller).chain(closures).filter(|&callee| reached.insert(callee));
                 pending.extend(new.filter_map(|callee| self.module.function(callee)));
             }
             reached

@@ -33,13 +33,18 @@ impl<'a> Verifier<'a> {
                     |value| value,
                 )
             }
+            (SourceOp::TailCall | SourceOp::TermTailApply, Place::Body, _) => self.tail_call(op),
+            (SourceOp::Raise, ..) => self.known(op, "class", op.text(), &["error", "exit", "throw"]),
+            (SourceOp::Try, _, [_, ..]) => self.handlers(op),
             (SourceOp::Br | SourceOp::CondBr | SourceOp::BrSwitch, Place::Body, _) => self.branch(op),
             (SourceOp::Yield, Place::Yielding(list), _) => self.passes(op, &op.operands, list, "the region must yield"),
             (SourceOp::Condition, Place::Testing([results, body]), _) => {
                 self.passes(op, &op.operands[1..], results, "the loop gives")?;
                 self.passes(op, &op.operands[1..], body, "the `do` region takes")
             }
-            (SourceOp::Unreachable, ..) | (SourceOp::CheckReturn, Place::Check, _) | (SourceOp::Exit, _, [_]) => Ok(()),
+            (SourceOp::Unreachable | SourceOp::Reraise, ..)
+            | (SourceOp::CheckReturn, Place::Check, _)
+            | (SourceOp::Exit, _, [_]) => Ok(()),
             (SourceOp::If, _, [_, _]) => Ok(()),
             (SourceOp::If, _, [_]) => require(op.results.is_empty(), Code::Placement, op.span, || {
                 "an `scf.if` with results needs an `else`".into()
@@ -55,10 +60,12 @@ impl<'a> Verifier<'a> {
                 let message =
                     format!("`{}` cannot stand here: this block must end in {}", op.kind.name(), place.terminators());
                 let error = Diagnostic::error(Code::Placement, op.span, message);
-                reject(if op.kind == SourceOp::Return {
-                    error.help("to return from within a region, use `func.exit`")
-                } else {
-                    error
+                reject(match op.kind {
+                    SourceOp::Return => error.help("to return from within a region, use `func.exit`"),
+                    SourceOp::TailCall | SourceOp::TermTailApply => {
+                        error.help("a tail call ends a block of the body: branch to one with `cfg.cond_br`")
+                    }
+                    _ => error,
                 })
             }
         }
@@ -72,6 +79,7 @@ impl<'a> Verifier<'a> {
             (SourceOp::While, 0) => Place::Testing([op.results, params(1)]),
             (SourceOp::While, _) => Place::Yielding(params(0)),
             (SourceOp::For, _) => Place::Yielding(params(0).skip(1)),
+            (SourceOp::Try, 1..) if params(position).is_empty() => Place::Yielding(ValueList::default()),
             (SourceOp::Trial, _) => Place::Trial,
             (SourceOp::Compare, _) => Place::Comparison,
             _ => Place::Yielding(op.results),
@@ -108,6 +116,36 @@ impl<'a> Verifier<'a> {
                 Receiver { owner: self.function, list: target.params, demand: &demand, span: target.span },
                 |value| value,
             )
+        })
+    }
+
+    fn tail_call(&self, op: &Op) -> Verified {
+        let own = self.function.results;
+        let (agrees, gives) = if op.kind == SourceOp::TailCall {
+            let callee = self.callee(op, op.symbols().next())?;
+            self.arguments(op, callee)?;
+            let meaning = |value| match (callee.params.position(value), callee.results.position(value)) {
+                (Some(position), _) => op.operands[position],
+                (_, Some(position)) => own.at(position),
+                _ => value,
+            };
+            let fits = |(given, wanted)| match (callee.ty(given), self.ty(wanted)) {
+                (Type::View(given), Type::View(wanted)) => {
+                    self.module.shape(given).substitute(meaning) == *self.module.shape(wanted)
+                }
+                (given, wanted) => given == wanted,
+            };
+            let spelled: Vec<_> =
+                callee.results.iter().map(|each| self.module.spell(callee.ty(each), callee)).collect();
+            (callee.results.len() == own.len() && callee.results.iter().zip(own.iter()).all(fits), spelled.join(", "))
+        } else {
+            self.closure_arity(op, op.operands.len() - 1)?;
+            (own.iter().map(|result| self.ty(result)).eq([Type::Term]), "term".into())
+        };
+        require(agrees, Code::TypeMismatch, op.span, || {
+            let wanted: Vec<_> = own.iter().map(|result| self.spell(self.ty(result))).collect();
+            let name = self.module.name(self.function.symbol);
+            format!("the tail call gives `({gives})`, but `@{name}` returns `({})`", wanted.join(", "))
         })
     }
 

@@ -80,7 +80,7 @@ impl Verifier<'_> {
                     format!("`{a}` and `{b}` have different payload types, and cannot be compared")
                 },
             ),
-            _ => Ok(()),
+            _ => self.term_op(op),
         }
     }
 
@@ -240,7 +240,7 @@ impl Verifier<'_> {
             Definition::Rodata(_) if !stores => Some((Type::Buffer, true)),
             _ => None,
         })?;
-        if !matches!(ty, Type::Scalar(_) | Type::Buffer) {
+        if !matches!(ty, Type::Scalar(_) | Type::Buffer | Type::Term) {
             return Err(None);
         }
         let name = self.module.name(symbol);

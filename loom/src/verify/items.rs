@@ -34,6 +34,7 @@ pub(super) fn verify<'m>(module: &'m Module, item: &'m Item, exports: &mut HashM
             resolve(module, *check, item.span, "a check", |item| item.function().filter(|function| function.is_check()))
                 .map(drop)
         }
+        Definition::Record(fields) => super::terms::declaration(name, fields, item.span),
         Definition::Target | Definition::Broken => Ok(()),
     }
 }
@@ -132,11 +133,14 @@ fn header(function: &Function) -> Verified {
 fn global(global: &Global, span: Span) -> Verified {
     match (global.ty, global.initial) {
         (Type::Scalar(scalar), Some(initial)) => literal(initial, scalar, span),
-        (Type::Scalar(_) | Type::Buffer, None) => Ok(()),
+        (Type::Scalar(_) | Type::Buffer | Type::Term, None) => Ok(()),
+        (Type::Term, Some(_)) => {
+            reject(Diagnostic::error(Code::Literal, span, "a `term` global takes no literal: it starts as `undefined`"))
+        }
         (Type::Buffer, Some(_)) => {
             reject(Diagnostic::error(Code::Literal, span, "a `buffer` global takes no literal: it starts as null"))
         }
-        _ => reject(Diagnostic::error(Code::ResultKind, span, "a global is a scalar or a `buffer`")),
+        _ => reject(Diagnostic::error(Code::ResultKind, span, "a global is a scalar, a `buffer` or a `term`")),
     }
 }
 

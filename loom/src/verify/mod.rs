@@ -4,7 +4,7 @@
 //! - Each block ends in the terminator that its place requires, and each value's definition dominates
 //!   its uses (`body`).
 //! - Operands and results are as the op table says (`body`), and relate as the op requires (`control`,
-//!   `data`, `checks`).
+//!   `data`, `terms`, `checks`).
 //! - A call claims no more purity than its callee has, and constants are stored only by initializers (`calls`).
 
 mod body;
@@ -13,10 +13,12 @@ mod checks;
 mod control;
 mod data;
 mod items;
+mod terms;
 
 use crate::ir::{Definition, Function, Health, Module, Type, Value};
 use crate::limits;
 use loomvm_spec::diagnostic::{Code, Diagnostic, Span};
+use loomvm_spec::source_op::Class;
 
 /// Why an op or item is rejected. None when the cause is an error that is reported elsewhere.
 type Fault = Option<Box<Diagnostic>>;
@@ -93,6 +95,12 @@ pub(crate) fn advise_conversion(error: Diagnostic, name: &str, actual: Type, wan
         }
         (Type::Ptr(a), Type::Ref(b)) if a == b => {
             error.help("a pointer cannot become an owner: use the owner, or a `ref.duplicate` of it")
+        }
+        (_, Type::Term) if actual.is(Class::Boxable) => {
+            error.help(format!("nothing converts implicitly: write `term.box {name}`, with its type"))
+        }
+        (Type::Term, _) if wanted.is(Class::Boxable) => {
+            error.help(format!("nothing converts implicitly: write `term.unbox {name}`, with the type"))
         }
         (Type::Scalar(a), Type::Scalar(b))
             if a.is_int() && b.is_int() && (is_position(actual) || is_position(wanted)) =>

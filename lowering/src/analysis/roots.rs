@@ -81,6 +81,7 @@ impl Roots {
             self.numbering.values().iter().map(|&value| Root { slot: slot(value), ty: body.types[value] }).collect();
         sites.sort_by_key(|site| site.offset);
         self.sets.freeze();
-        SiteTable { function, frame_slots, sites, roots, sets: self.sets, locations: body.locations.clone() }
+        let (locations, (terms, handlers)) = (body.locations.clone(), Default::default());
+        SiteTable { function, frame_slots, sites, roots, sets: self.sets, locations, terms, handlers }
     }
 }

@@ -1,7 +1,7 @@
 //! The code of one function.
 
 use cranelift_entity::PrimaryMap;
-use loomvm_spec::ids::{Block, Keys, Loc, Location, Value};
+use loomvm_spec::ids::{Block, FuncId, Keys, Loc, Location, Value};
 use loomvm_spec::{Op, Trap, Ty};
 use smallvec::SmallVec;
 
@@ -24,6 +24,8 @@ bitflags::bitflags! {
         const COLD = 16;
         /// An access that is never merged or dropped.
         const VOLATILE = 32;
+        /// A call of an import that the source wrote as a tail call.
+        const TAIL = 64;
     }
 }
 
@@ -95,6 +97,17 @@ pub enum Exit {
     Return,
     /// Fails.
     Trap(Trap),
+    /// Calls a function in this one's frame. It ends its linear operands, as a return does.
+    TailCall(FuncId),
+    /// The same for a closure, which is the last operand.
+    TailApply,
+}
+
+impl Exit {
+    /// Whether it gives up the frame without failing, so that no linear value may be left.
+    pub const fn leaves(self) -> bool {
+        matches!(self, Self::Return | Self::TailCall(_) | Self::TailApply)
+    }
 }
 
 /// The last op of a block.
@@ -212,10 +225,39 @@ impl Body {
         middle
     }
 
+    /// Moves the terminator of `block` to a new block that receives `params`.
+    pub fn split_off_end(&mut self, block: Block, params: &[Value]) -> Block {
+        let after = self.new_block(self.blocks[block].terminator.loc);
+        self.blocks[after].terminator = self.blocks[block].terminator.clone();
+        self.blocks[after].params = Values::from_slice(params);
+        after
+    }
+
+    /// The place `loc`, for a tail call whose frame is [gone](Location::LEFT).
+    pub fn left_at(&mut self, loc: Loc) -> Loc {
+        self.locations.push(Location { column: Location::LEFT, ..self.locations[loc] })
+    }
+
+    /// Whether the runtime or a provider may make terms during `inst`, so that a collection may be due after it.
+    pub fn allocates(&self, inst: &Inst) -> bool {
+        let gives_term = || inst.results.iter().any(|&result| self.types[result] == Ty::Term);
+        inst.op.allocates() || matches!(inst.op, Op::CallImport(_)) && gives_term()
+    }
+
+    /// The functions that it calls by name, once for each call.
+    pub fn callees(&self) -> impl Iterator<Item = FuncId> {
+        let tail_callee =
+            |data: &BlockData| if let Exit::TailCall(callee) = data.terminator.exit { Some(callee) } else { None };
+        self.insts().filter_map(|inst| inst.op.callee()).chain(self.blocks.values().filter_map(tail_callee))
+    }
+
     /// Roughly how many ops are left after optimizing.
     pub fn size(&self) -> usize {
         let of_block = |block: &BlockData| {
-            let ops = block.insts.iter().filter(|inst| !matches!(inst.op, Op::Const(_) | Op::Move | Op::Borrow));
+            let ops = block
+                .insts
+                .iter()
+                .filter(|inst| !matches!(inst.op, Op::Const(_) | Op::Literal(_) | Op::Move | Op::Borrow));
             ops.map(|inst| 1 + inst.args.len() / 4).sum::<usize>() + block.terminator.edges.len().max(1)
         };
         self.types.len() / 16 + self.blocks.values().map(of_block).sum::<usize>()

@@ -2,7 +2,7 @@
 
 use super::{Hints, StoredBody};
 use cranelift_entity::PrimaryMap;
-use loomvm_spec::ids::{DataId, FileId, FuncId, GlobalId, ImportId, Location, TypeId};
+use loomvm_spec::ids::{DataId, FileId, FuncId, GlobalId, ImportId, LiteralId, Location, RecordId, TypeId};
 use loomvm_spec::{Signature, Ty};
 
 /// A unit of typed bytecode.
@@ -20,6 +20,39 @@ pub struct Module {
     pub data: PrimaryMap<DataId, Data>,
     /// The globals, of which each process has its own.
     pub globals: PrimaryMap<GlobalId, Global>,
+    /// The term literals, each in Erlang's external term format. A module that uses terms has at least one.
+    pub literals: PrimaryMap<LiteralId, Vec<u8>>,
+    /// The record declarations.
+    pub records: PrimaryMap<RecordId, Record>,
+}
+
+impl Module {
+    /// Whether any of it may have to do with terms or exceptions. The verifier holds a module to this.
+    pub fn has_terms(&self) -> bool {
+        !self.literals.is_empty()
+    }
+
+    /// Whether a signature or a global has the type `term`.
+    pub(crate) fn names_terms(&self) -> bool {
+        let signatures = self
+            .functions
+            .values()
+            .map(|each| &each.signature)
+            .chain(self.imports.values().map(|each| &each.signature));
+        let mut types = signatures
+            .flat_map(|each| each.params.iter().chain(&each.results))
+            .chain(self.globals.values().map(|each| &each.ty));
+        types.any(|&ty| ty == Ty::Term)
+    }
+}
+
+/// A kind of record. Equal declarations are one kind, in any module.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Record {
+    /// The symbol, without `@`.
+    pub name: String,
+    /// The names of its fields.
+    pub fields: Vec<String>,
 }
 
 /// The identity of a provider's type or function.
@@ -58,6 +91,10 @@ bitflags::bitflags! {
         const INITIALIZER = 8;
         /// It runs when a process ends normally.
         const DEINITIALIZER = 16;
+        /// It is the guarded part of its one caller, and stack traces show both as that.
+        const REGION = 32;
+        /// A tail call may leave it the only one to name a buffer, so it holds its buffer parameters.
+        const TAKES_BUFFERS = 64;
     }
 }
 
@@ -97,8 +134,8 @@ pub struct Data {
 pub struct Global {
     /// The symbol, without `@`.
     pub symbol: String,
-    /// A scalar or `buffer`.
+    /// A scalar, `buffer` or `term`.
     pub ty: Ty,
-    /// A scalar's first value, in canonical form. A buffer starts as null.
+    /// A scalar's first value, in canonical form. A buffer starts as null, and a term as `undefined`.
     pub initial: u64,
 }

@@ -14,7 +14,7 @@ macro_rules! ids {
         )*}
     };
 }
-ids!(Block, FileId, Keys, Loc, TypeId, Value);
+ids!(Block, FileId, FuncId, Keys, Loc, TypeId, Value);
 
 as_number! {
     Hints: "hints", |hints| hints.bits().into(), |number| Hints::from_bits(number.try_into().ok()?);
@@ -51,6 +51,7 @@ records! {
     Import { symbol, target, signature, location }
     Data { symbol, align, bytes }
     Global { symbol, ty, initial }
+    Record { name, fields }
     Function { symbol, export, linkage, hints, signature, shapes, body }
     Body { types, keys, locations, blocks }
     BlockData { params, insts, terminator }
@@ -75,10 +76,14 @@ impl Codec for StoredBody {
 }
 
 /// A module is these sections in order, each a number, a length and a list. The functions come last.
+/// Those of the second group are left out when they are empty, and version 1 has none of them.
 macro_rules! sections {
-    ($($number:literal $table:ident),*; $last:literal functions) => {
+    ($($number:literal $table:ident),*; $($optional:literal $rare:ident),*; $last:literal functions) => {
         pub(super) fn write_module(module: &Module, out: &mut Vec<u8>) {
             $(write_section($number, &module.$table, out);)*
+            $(if !module.$rare.is_empty() {
+                write_section($optional, &module.$rare, out);
+            })*
             write_section($last, &module.functions, out);
         }
 
@@ -88,12 +93,15 @@ macro_rules! sections {
             visit: impl FnMut(&Module, FuncId, &Body),
         ) -> Decoded<Module> {
             let mut module = Module { $($table: read_section($number, reader, Codec::read)?,)* ..Module::default() };
+            $(if reader.rest.first() == Some(&$optional) {
+                module.$rare = read_section($optional, reader, Codec::read)?;
+            })*
             read_section($last, reader, |reader| read_functions(&mut module, reader, visit))?;
             if reader.rest.is_empty() { Ok(module) } else { Err("the end of the file") }
         }
     };
 }
-sections!(1 files, 2 types, 3 imports, 4 data, 5 globals; 6 functions);
+sections!(1 files, 2 types, 3 imports, 4 data, 5 globals; 7 literals, 8 records; 6 functions);
 
 fn write_section(number: u64, table: &impl Codec, out: &mut Vec<u8>) {
     let mut section = Vec::new();
@@ -137,6 +145,7 @@ impl Codec for Ty {
         let code = match *self {
             Self::Scalar(scalar) => scalar as u32,
             Self::Buffer => kind::BUFFER,
+            Self::Term => kind::TERM,
             Self::Ref(_) => kind::REF,
             Self::Ptr(_) => kind::PTR,
             // No reader accepts this.
@@ -150,6 +159,7 @@ impl Codec for Ty {
     fn read(reader: &mut Reader<'_>) -> Decoded<Self> {
         match u32::read(reader)? {
             kind::BUFFER => Ok(Self::Buffer),
+            kind::TERM => Ok(Self::Term),
             kind::REF => TypeId::read(reader).map(Self::Ref),
             kind::PTR => TypeId::read(reader).map(Self::Ptr),
             code => Scalar::from_code(code).map(Self::Scalar).ok_or("a type"),
@@ -184,6 +194,11 @@ impl Codec for Exit {
                 5u32.write(out);
                 trap.write(out);
             }
+            Self::TailCall(callee) => {
+                6u32.write(out);
+                callee.write(out);
+            }
+            Self::TailApply => 7u32.write(out),
         }
     }
 
@@ -194,6 +209,8 @@ impl Codec for Exit {
             3 => Keys::read(reader).map(Self::Switch),
             4 => Ok(Self::Return),
             5 => Trap::read(reader).map(Self::Trap),
+            6 => FuncId::read(reader).map(Self::TailCall),
+            7 => Ok(Self::TailApply),
             _ => Err("a terminator"),
         }
     }

@@ -8,13 +8,12 @@ mod layout;
 use crate::bytecode::{Body, Module};
 use crate::verify::{VerifyError, verify_function, verify_tables};
 use codec::{Codec, Reader};
-use loomvm_spec::Op;
 use std::sync::Arc;
 
 /// Not text, and changed by any transfer that treats it as text.
 const MAGIC: &[u8; 8] = b"\x89LBC\r\n\x1a\n";
 /// The version that [`write()`] writes, and the newest that [`read`] reads.
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
 /// The magic, the version and the checksum of all that follows them.
 const HEADER_BYTES: usize = 16;
 
@@ -25,7 +24,7 @@ pub enum ReadError {
     #[error("this is not a Loom bytecode file")]
     NotBytecode,
     /// They are of a format version that this release does not know.
-    #[error("the file has format version {0}, but this loomvm reads version {FORMAT_VERSION}; it needs a newer loomvm")]
+    #[error("the file has format version {0}, but this loomvm reads up to {FORMAT_VERSION}; it needs a newer loomvm")]
     Version(u32),
     /// They changed after they were written.
     #[error("the file is damaged or cut short: its checksum is wrong")]
@@ -75,7 +74,7 @@ pub fn read_vec(bytes: Vec<u8>) -> Result<Module, ReadError> {
     let mut reader = Reader::new(&file, HEADER_BYTES);
     // A body that needs a later function waits for the end. So does a faulty one, as other faults come first.
     let module = layout::read_module(&mut reader, |module, id, body| {
-        let calls_ahead = body.insts().any(|inst| matches!(inst.op, Op::Call(callee) if callee > id));
+        let calls_ahead = body.callees().any(|callee| callee > id);
         if calls_ahead || verify_function(module, id, body).is_err() {
             unproved.extend(module.functions[id].body.as_ref().and_then(|stored| Some((id, stored.offset()?))));
         }

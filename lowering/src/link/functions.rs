@@ -109,6 +109,10 @@ impl Linker {
         for (member, chosen) in &meanings {
             relocations[member.unit].functions.push(kept[chosen.unit][&chosen.id]);
         }
+        let takers = meanings
+            .iter()
+            .filter(|(member, _)| modules[member.unit].functions[member.id].linkage.contains(Linkage::TAKES_BUFFERS));
+        let takers: Vec<FuncId> = takers.map(|(_, chosen)| kept[chosen.unit][&chosen.id]).collect();
         for ((module, moved), kept) in modules.into_iter().zip(&*relocations).zip(&kept) {
             for (_, mut function) in module.functions.into_iter().filter(|(id, _)| kept.contains_key(id)) {
                 function.signature = moved.signature(&function.signature);
@@ -116,5 +120,6 @@ impl Linker {
                 self.module.functions.push(function);
             }
         }
+        takers.into_iter().for_each(|taker| self.module.functions[taker].linkage |= Linkage::TAKES_BUFFERS);
     }
 }

@@ -1,7 +1,7 @@
 //! Uses of what no module defines.
 
 use super::LinkError;
-use crate::bytecode::Module;
+use crate::bytecode::{Exit, Module};
 use cranelift_entity::EntitySet;
 use loomvm_spec::Op;
 use loomvm_spec::diagnostic::Code;
@@ -16,20 +16,24 @@ pub fn missing_definitions(module: &Module, roots: impl IntoIterator<Item = Func
     let mut errors = Vec::new();
     while let Some(id) = pending.pop() {
         let Some(body) = module.functions[id].body.as_ref().filter(|_| reached.insert(id)) else { continue };
-        for inst in body.insts() {
-            let symbol = match inst.op {
-                Op::Call(callee) if module.functions[callee].body.is_some() => {
+        let tail_calls = body.blocks.values().filter_map(|data| match data.terminator.exit {
+            Exit::TailCall(callee) => Some((Op::Call(callee), data.terminator.loc)),
+            _ => None,
+        });
+        for (op, loc) in body.insts().map(|inst| (inst.op, inst.loc)).chain(tail_calls) {
+            let symbol = match op {
+                Op::Call(callee) | Op::Try(callee) | Op::Fun(callee) if module.functions[callee].body.is_some() => {
                     pending.push(callee);
                     continue;
                 }
-                Op::Call(callee) => &module.functions[callee].symbol,
+                Op::Call(callee) | Op::Try(callee) | Op::Fun(callee) => &module.functions[callee].symbol,
                 Op::Data(data) if module.data[data].bytes.is_none() => {
                     module.data[data].symbol.as_deref().unwrap_or_default()
                 }
                 _ => continue,
             };
             let message = format!("`@{symbol}` is declared, but nothing defines it");
-            errors.push(LinkError::new(module, body.locations[inst.loc], Code::MissingDefinition, message, HELP));
+            errors.push(LinkError::new(module, body.locations[loc], Code::MissingDefinition, message, HELP));
         }
     }
     errors.sort_by(|a, b| (&a.file, a.line, a.column).cmp(&(&b.file, b.line, b.column)));

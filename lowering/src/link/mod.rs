@@ -86,7 +86,7 @@ struct Linker {
 }
 
 impl Linker {
-    /// Adds the files, types, imports and globals of `from`.
+    /// Adds the files, types, imports, globals, literals and records of `from`.
     fn merge_tables(&mut self, from: &Module) -> Relocation {
         let (to, mut moved) = (&mut self.module, Relocation::default());
         for file in from.files.values() {
@@ -103,6 +103,8 @@ impl Linker {
                 .push(*entry.or_insert_with(|| to.imports.push(Import { signature, location, ..import.clone() })));
         }
         moved.globals = from.globals.values().map(|global| to.globals.push(global.clone())).collect();
+        moved.literals = from.literals.values().map(|literal| to.literals.push(literal.clone())).collect();
+        moved.records = from.records.values().map(|record| to.records.push(record.clone())).collect();
         moved
     }
 

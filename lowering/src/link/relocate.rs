@@ -1,8 +1,8 @@
 //! From one module's numbers to those of the linked one.
 
-use crate::bytecode::Body;
+use crate::bytecode::{Body, Exit};
 use cranelift_entity::PrimaryMap;
-use loomvm_spec::ids::{DataId, FileId, FuncId, GlobalId, ImportId, Location, TypeId};
+use loomvm_spec::ids::{DataId, FileId, FuncId, GlobalId, ImportId, LiteralId, Location, RecordId, TypeId};
 use loomvm_spec::{Op, Signature, Ty};
 
 #[derive(Default)]
@@ -13,6 +13,8 @@ pub struct Relocation {
     pub functions: PrimaryMap<FuncId, FuncId>,
     pub data: PrimaryMap<DataId, DataId>,
     pub globals: PrimaryMap<GlobalId, GlobalId>,
+    pub literals: PrimaryMap<LiteralId, LiteralId>,
+    pub records: PrimaryMap<RecordId, RecordId>,
 }
 
 impl Relocation {
@@ -37,9 +39,17 @@ impl Relocation {
     pub fn body(&self, body: &mut Body) {
         body.types.values_mut().for_each(|ty| *ty = self.ty(*ty));
         body.locations.values_mut().for_each(|location| *location = self.location(*location));
+        for data in body.blocks.values_mut() {
+            if let Exit::TailCall(function) = &mut data.terminator.exit {
+                *function = self.functions[*function];
+            }
+        }
         for inst in body.blocks.values_mut().flat_map(|block| &mut block.insts) {
             match &mut inst.op {
-                Op::Call(function) => *function = self.functions[*function],
+                Op::Call(function) | Op::Try(function) | Op::Fun(function) => *function = self.functions[*function],
+                Op::Literal(literal) => *literal = self.literals[*literal],
+                Op::Record(record) | Op::RecordIs(record) => *record = self.records[*record],
+                Op::RecordGet(field) | Op::RecordWith(field) => field.record = self.records[field.record],
                 Op::CallImport(import) => *import = self.imports[*import],
                 Op::Data(data) => *data = self.data[*data],
                 Op::GlobalLoad(global) | Op::GlobalStore(global) => *global = self.globals[*global],

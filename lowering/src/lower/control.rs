@@ -21,13 +21,16 @@ impl<'a> Emitter<'_, 'a> {
 
     /// Lowers the ops of a block. If it ends by yielding, that is left to the caller, who gets the operands
     /// and finds the place of the yield in `self.loc`.
-    fn ops(&mut self, block: ir::Block) -> Option<Values> {
+    pub fn ops(&mut self, block: ir::Block) -> Option<Values> {
         let outer = self.loc;
         for op in &self.function.blocks[block].ops {
             self.locate(op.span, op.origin());
             match op.kind.meaning() {
                 SourceOp::Yield | SourceOp::Condition => return Some(self.flatten(&op.operands)),
-                SourceOp::Return => return self.leave(op, Exit::Return),
+                SourceOp::Return => return self.end_by(|this| this.return_values(&this.flatten(&op.operands))),
+                SourceOp::TailCall | SourceOp::TermTailApply => return self.end_by(|this| this.tail_call(op)),
+                SourceOp::Raise | SourceOp::Reraise => return self.end_by(|this| this.raise(op)),
+                SourceOp::Try => descend(|| self.try_op(op)),
                 SourceOp::Unreachable => return self.leave(op, Exit::Trap(Trap::Unreachable)),
                 SourceOp::Br => return self.leave(op, Exit::Jump),
                 SourceOp::CondBr => return self.leave(op, Exit::Branch),
@@ -45,6 +48,11 @@ impl<'a> Emitter<'_, 'a> {
         Some(Values::new())
     }
 
+    fn end_by(&mut self, terminate: impl FnOnce(&mut Self)) -> Option<Values> {
+        terminate(self);
+        None
+    }
+
     fn leave(&mut self, op: &ir::Op, exit: Exit) -> Option<Values> {
         let operands = self.flatten(&op.operands);
         let (own, passed) = if exit == Exit::Jump { (&[][..], &operands[..]) } else { (&operands[..], &[][..]) };
@@ -54,13 +62,13 @@ impl<'a> Emitter<'_, 'a> {
     }
 
     /// Ends the current block on behalf of the structured op at `op`.
-    fn structured(&mut self, op: Loc, exit: Exit, args: &[Value], edges: impl IntoIterator<Item = Edge>) {
+    pub fn structured(&mut self, op: Loc, exit: Exit, args: &[Value], edges: impl IntoIterator<Item = Edge>) {
         self.provenance.structured.insert(self.current, op);
         self.terminate(Terminator::new(exit, args, edges, self.loc));
     }
 
     /// Lowers `region` of the op at `op` into `block`, and sends what it yields to `next`.
-    fn region(&mut self, op: Loc, region: ir::Block, block: Block, next: Block) {
+    pub fn region(&mut self, op: Loc, region: ir::Block, block: Block, next: Block) {
         self.enter(block);
         self.loc = op;
         if let Some(yielded) = self.ops(region) {
@@ -68,7 +76,7 @@ impl<'a> Emitter<'_, 'a> {
         }
     }
 
-    fn block_for(&mut self, region: ir::Block) -> Block {
+    pub fn block_for(&mut self, region: ir::Block) -> Block {
         self.block(self.function.blocks[region].params)
     }
 

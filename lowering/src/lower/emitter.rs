@@ -1,8 +1,10 @@
 //! The state of lowering one function, and the means to add to its body.
 
+use super::outline::{Needs, Ways};
 use super::{Tables, parts_of};
 use crate::bytecode::{Body, Hints, Inst, Named, Provenance, Terminator, Values};
 use cranelift_entity::{PrimaryMap, SecondaryMap};
+use hashbrown::HashMap;
 use loomvm_loom::ir::{self, Origin, Type};
 use loomvm_spec::diagnostic::Span;
 use loomvm_spec::ids::{Block, Loc, Value};
@@ -11,20 +13,33 @@ use loomvm_spec::{Op, Scalar, ScalarOp, Ty};
 pub(super) struct Emitter<'t, 'a> {
     pub tables: &'t mut Tables<'a>,
     pub function: &'a ir::Function,
-    pub body: Body,
-    pub provenance: Provenance,
     /// The block of each of the function's own.
     pub blocks: SecondaryMap<ir::Block, Option<Block>>,
+    pub needs: HashMap<ir::Block, Needs>,
+    /// For each source value, the start and length of its parts in `parts`.
+    ranges: Vec<(u32, u32)>,
+    parts: Vec<Value>,
+
+    // The rest is the current [`Draft`].
+    pub body: Body,
+    pub provenance: Provenance,
+    pub ways: Option<Ways>,
     /// Where ops go.
     pub current: Block,
     /// The place of the op that is being lowered.
     pub loc: Loc,
     /// The blocks in the order in which they were filled, which is that of the text.
     order: Vec<Block>,
-    /// For each source value, the start and length of its parts in `parts`.
-    ranges: Vec<(u32, u32)>,
-    parts: Vec<Value>,
     constants: SecondaryMap<Value, Option<i64>>,
+}
+
+/// A body that is finished, or set aside while a guarded region of it is made into another.
+pub(super) struct Draft {
+    pub body: Body,
+    pub provenance: Provenance,
+    pub ways: Option<Ways>,
+    pub constants: SecondaryMap<Value, Option<i64>>,
+    position: (Block, Loc, Vec<Block>),
 }
 
 pub(super) fn body<'a>(tables: &mut Tables<'a>, function: &'a ir::Function) -> (Body, Provenance) {
@@ -34,6 +49,8 @@ pub(super) fn body<'a>(tables: &mut Tables<'a>, function: &'a ir::Function) -> (
         body: Body::default(),
         provenance: Provenance { is_low: function.is_low, ..Provenance::default() },
         blocks: SecondaryMap::new(),
+        needs: HashMap::new(),
+        ways: None,
         current: Block::from_u32(0),
         loc: Loc::from_u32(0),
         order: Vec::new(),
@@ -48,6 +65,33 @@ pub(super) fn body<'a>(tables: &mut Tables<'a>, function: &'a ir::Function) -> (
 }
 
 impl<'a> Emitter<'_, 'a> {
+    /// Starts an empty body, and gives the one before.
+    pub fn begin_draft(&mut self, ways: Option<Ways>) -> Draft {
+        let (body, provenance, constants) = Default::default();
+        self.swap_draft(Draft { body, provenance, ways, constants, position: (self.current, self.loc, Vec::new()) })
+    }
+
+    /// Goes back to `outer`, and gives the body that is finished.
+    pub fn end_draft(&mut self, outer: Draft) -> Draft {
+        self.keep_reachable();
+        self.swap_draft(outer)
+    }
+
+    fn swap_draft(&mut self, Draft { body, provenance, ways, constants, position }: Draft) -> Draft {
+        use std::mem::replace;
+        Draft {
+            body: replace(&mut self.body, body),
+            provenance: replace(&mut self.provenance, provenance),
+            ways: replace(&mut self.ways, ways),
+            constants: replace(&mut self.constants, constants),
+            position: (
+                replace(&mut self.current, position.0),
+                replace(&mut self.loc, position.1),
+                replace(&mut self.order, position.2),
+            ),
+        }
+    }
+
     /// Gives what is emitted next a new place.
     pub fn locate(&mut self, span: Span, origin: Option<&'a Origin>) {
         self.provenance.spans.push(span);
@@ -177,7 +221,7 @@ impl<'a> Emitter<'_, 'a> {
 
     /// Drops the blocks that the entry does not reach, and numbers the others in the order of the text.
     fn keep_reachable(&mut self) {
-        if self.order.len() == 1 {
+        if self.body.blocks.len() == 1 {
             return;
         }
         let mut reached = SecondaryMap::<Block, bool>::with_capacity(self.body.blocks.len());

@@ -11,18 +11,24 @@
 mod arithmetic;
 mod control;
 mod emitter;
+mod exceptions;
 mod memory;
 mod ops;
+mod outline;
+mod terms;
 mod views;
 
-use crate::bytecode::{Body, Data, Function, Global, Hints, Import, Linkage, Module, Provenance, QualifiedName};
+use crate::bytecode::{
+    Body, Data, Function, Global, Hints, Import, Linkage, Module, Provenance, QualifiedName, Record,
+};
+use crate::terms::has_terms;
 use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
 use loomvm_loom::Source;
 use loomvm_loom::ir::{self, Definition, FunctionKind, Health, Modifiers, Origin, Type};
 use loomvm_loom::limits::LAYOUT_RANK;
 use loomvm_spec::diagnostic::Span;
-use loomvm_spec::ids::{DataId, FileId, FuncId, GlobalId, ImportId, Location, TypeId};
+use loomvm_spec::ids::{DataId, FileId, FuncId, GlobalId, ImportId, LiteralId, Location, RecordId, TypeId};
 use loomvm_spec::{Scalar, Signature, Ty};
 
 /// What a symbol has become.
@@ -34,6 +40,7 @@ enum Target {
     Import(ImportId),
     Global(GlobalId),
     Data(DataId),
+    Record(RecordId),
 }
 
 /// The module that is being made.
@@ -45,6 +52,11 @@ struct Tables<'a> {
     files: HashMap<&'a str, FileId>,
     imports: HashMap<(QualifiedName, Signature), ImportId>,
     constants: HashMap<(&'a [u8], u64), DataId>,
+    literals: HashMap<&'a str, LiteralId>,
+    /// By the function and the number of terms that its closures capture.
+    closure_entries: HashMap<(ir::Symbol, usize), FuncId>,
+    /// The bodies of functions that lowering has added, until they are checked.
+    added: Vec<(FuncId, Body, Provenance)>,
 }
 
 /// Lowers a module that has been verified, handing each body to `finish`. A function that is not
@@ -58,6 +70,9 @@ pub fn module(ir: &ir::Module, source: &Source, mut finish: impl FnMut(&mut Body
         files: HashMap::new(),
         imports: HashMap::new(),
         constants: HashMap::new(),
+        literals: HashMap::new(),
+        closure_entries: HashMap::new(),
+        added: Vec::new(),
     };
     tables.module.files.push(source.name().into());
     for payload in ir.payloads().values() {
@@ -66,16 +81,28 @@ pub fn module(ir: &ir::Module, source: &Source, mut finish: impl FnMut(&mut Body
     for item in ir.chosen_items() {
         tables.targets[item.symbol] = tables.declare(item);
     }
+    let mut uses_terms = false;
+    let mut finish = |body: &mut Body, provenance: &Provenance| {
+        uses_terms |= has_terms(body);
+        finish(body, provenance);
+    };
     for function in ir.items().iter().filter_map(ir::Item::function) {
         if function.kind == FunctionKind::Definition && function.health == Health::Sound {
             let (mut body, provenance) = emitter::body(&mut tables, function);
             finish(&mut body, &provenance);
+            for (id, mut body, provenance) in std::mem::take(&mut tables.added) {
+                finish(&mut body, &provenance);
+                tables.module.functions[id].body = Some(body.into());
+            }
             // Of several `linkonce` copies all are checked, and the first is kept.
             let is_chosen = ir.function(function.symbol).is_some_and(|chosen| std::ptr::eq(chosen, function));
             if let (Target::Function(id), true) = (tables.targets[function.symbol], is_chosen) {
                 tables.module.functions[id].body = Some(body.into());
             }
         }
+    }
+    if uses_terms || tables.module.names_terms() {
+        tables.literal("[]");
     }
     tables.module
 }
@@ -87,12 +114,15 @@ impl<'a> Tables<'a> {
             Definition::Function(function) if !function.is_check() => self.declare_function(symbol, function),
             Definition::Global(global) => {
                 let initial = global.initial.zip(global.ty.scalar()).and_then(|(literal, ty)| literal.bits(ty).ok());
-                let ty = global.ty.scalar().map_or(Ty::Buffer, Ty::Scalar);
+                let ty = parts_of(global.ty).next().unwrap_or(Ty::Buffer);
                 Target::Global(self.module.globals.push(Global { symbol, ty, initial: initial.unwrap_or(0) }))
             }
             Definition::Rodata(rodata) => {
                 let align = rodata.align.unwrap_or(1) as u64;
                 Target::Data(self.module.data.push(Data { symbol: Some(symbol), align, bytes: rodata.bytes.clone() }))
+            }
+            Definition::Record(fields) => {
+                Target::Record(self.module.records.push(Record { name: symbol, fields: fields.clone() }))
             }
             _ => Target::Nothing,
         }
@@ -128,6 +158,22 @@ impl<'a> Tables<'a> {
         }))
     }
 
+    /// Adds a private function that the source has no name for.
+    fn add_function(
+        &mut self,
+        symbol: String,
+        linkage: Linkage,
+        results: Vec<Ty>,
+        body: Body,
+        provenance: Provenance,
+    ) -> FuncId {
+        let signature = Signature { params: body.params().iter().map(|&param| body.types[param]).collect(), results };
+        let (export, hints, shapes) = Default::default();
+        let id = self.module.functions.push(Function { symbol, export, linkage, hints, signature, shapes, body: None });
+        self.added.push((id, body, provenance));
+        id
+    }
+
     fn location(&mut self, span: Span, origin: Option<&'a Origin>) -> Location {
         let Some(origin) = origin else {
             let position = self.source.position(span.start);
@@ -153,6 +199,7 @@ pub fn parts_of(ty: Type) -> impl Iterator<Item = Ty> {
         Type::Layout => (Ty::I1, Scalar::Index, LAYOUT_RANK),
         Type::Ref(id) => (Ty::Ref(payload(id)), Scalar::I1, 0),
         Type::Ptr(id) => (Ty::Ptr(payload(id)), Scalar::I1, 0),
+        Type::Term => (Ty::Term, Scalar::I1, 0),
         Type::Buffer | Type::Tensor(_) | Type::Entropy | Type::Unknown => (Ty::Buffer, Scalar::I1, 0),
     };
     std::iter::once(first).chain(std::iter::repeat_n(rest.into(), rest_count))

@@ -66,7 +66,7 @@ impl<'a> Emitter<'_, 'a> {
             kind if kind.row().behavior == Behavior::Identity => {
                 op.results.iter().zip(&op.operands).for_each(|(result, &operand)| self.alias(result, operand));
             }
-            kind => unreachable!("`{}` is not an op of a function's block", kind.name()),
+            kind => self.term_op(op).unwrap_or_else(|| unreachable!("`{}` is not an op of a block", kind.name())),
         }
     }
 
@@ -80,7 +80,7 @@ impl<'a> Emitter<'_, 'a> {
         self.push(to, args, results, hints);
     }
 
-    fn target(&self, op: &ir::Op) -> Target {
+    pub fn target(&self, op: &ir::Op) -> Target {
         op.symbols().next().map(|symbol| self.tables.targets[symbol]).unwrap_or_default()
     }
 

@@ -37,6 +37,11 @@ impl Simplifier<'_> {
         match def.op {
             Op::Scalar(op) => self.fold(op, def.operands(), ty).or_else(|| self.scalar_rule(op, def.args, ty)),
             Op::Select => self.select(a, b, c, ty),
+            Op::TermWord => match self.defs.get(a)? {
+                Def { op: Op::WordTerm, args: [word, ..] } => Some(word),
+                Def { op: Op::Const(word), .. } => Some(self.constant(ty, word as i64)),
+                _ => None,
+            },
             Op::Length | Op::WritableLength => match self.defs.get(a)? {
                 Def { op: Op::Alloca(_), args: [length, ..] } => Some(length),
                 Def { op: Op::Null, .. } => Some(self.constant(ty, 0)),

@@ -70,7 +70,7 @@ pub fn is_cheap(inst: &Inst) -> bool {
     use ScalarOp::*;
     match inst.op {
         Op::Scalar(op) => !matches!(op, DivF | SqrtF | RemF) && !(ExpF as u8..ExtS as u8).contains(&(op as u8)),
-        _ => true,
+        op => !op.is_on_terms(),
     }
 }
 

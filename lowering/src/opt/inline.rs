@@ -2,10 +2,12 @@
 
 use super::duplicate::is_copyable;
 use super::loops::Loops;
+use super::tail;
 use crate::bytecode::{Body, Edge, Exit, Hints, Inst, Module, Terminator, Values};
 use hashbrown::HashSet;
 use loomvm_spec::ids::{Block, FuncId, Inlined, Keys, Loc, Location, Value};
-use loomvm_spec::{Effect, Op};
+use loomvm_spec::{Effect, Op, Ty};
+use smallvec::SmallVec;
 
 /// How deep inlined calls nest.
 const MAX_DEPTH: usize = 8;
@@ -20,11 +22,24 @@ const LARGE: usize = 1000;
 /// What any function may grow by, beyond twice its own size.
 const ALLOWANCE: usize = 1200;
 
-/// Inlines into `body`, the placed form of `function`.
-pub fn inline(module: &Module, function: FuncId, body: &mut Body) {
-    let mut budget = ALLOWANCE + 2 * body.size();
+/// Which calls to consider.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Calls {
+    All,
+    /// Only those that take and give terms, which suit a body that is in optimized form already.
+    OfClosures,
+}
+
+/// Inlines into `body`, which is that of `function`.
+pub fn inline(module: &Module, function: FuncId, body: &mut Body, calls: Calls) {
+    let mut budget = ALLOWANCE + if calls == Calls::All { 2 * body.size() } else { 0 };
+    let results = &module.functions[function].signature.results;
     for _ in 0..MAX_DEPTH {
-        let mut sites = candidates(module, function, body);
+        if calls == Calls::All {
+            tail::close_loops(function, body);
+        }
+        body.blocks.keys().for_each(|block| tail::spell_out(body, block, results, Hints::TAIL));
+        let mut sites = candidates(module, function, body, calls);
         sites.sort_by_key(|site| (site.size > TINY, std::cmp::Reverse(site.depth), site.size));
         sites.retain(|site| budget.checked_sub(site.size).map(|rest| budget = rest).is_some());
         if sites.is_empty() {
@@ -35,8 +50,12 @@ pub fn inline(module: &Module, function: FuncId, body: &mut Body) {
             let stored = module.functions[callee].body.as_ref().filter(|_| chosen.contains(&place))?;
             Some(splice(stored, body, current, callee, call))
         });
+        tail::restore(body);
     }
-    inline_base_case(module, function, body, budget);
+    tail::restore(body);
+    if calls == Calls::All {
+        inline_base_case(module, function, body, budget);
+    }
 }
 
 /// Offers each call, with its first place and the block that it would now end, to `replace`. That
@@ -88,9 +107,15 @@ fn base_case(stored: &Body) -> Option<Body> {
     let is_repeatable = |block: Block| {
         let data = &stored.blocks[block];
         let only_reads = |inst: &Inst| {
-            matches!(inst.op.effect(), Effect::Pure | Effect::Traps) || inst.op == Op::Load && inst.hints.is_empty()
+            matches!(inst.op.effect(), Effect::Pure | Effect::Guarded | Effect::Traps)
+                || inst.op == Op::Load && inst.hints.is_empty()
         };
-        data.insts.len() <= SMALL && data.insts.iter().all(only_reads) && is_copyable(stored, block)
+        // The test is made again by the call, so it must be cheap.
+        let is_cheap = |inst: &Inst| block != stored.entry() || !inst.op.allocates();
+        data.insts.len() <= SMALL
+            && data.insts.iter().all(is_cheap)
+            && data.insts.iter().all(only_reads)
+            && is_copyable(stored, block)
     };
     let test = &stored.blocks[stored.entry()].terminator;
     let way_out = |side: usize| {
@@ -126,7 +151,7 @@ struct Site {
     depth: u32,
 }
 
-fn candidates(module: &Module, function: FuncId, body: &Body) -> Vec<Site> {
+fn candidates(module: &Module, function: FuncId, body: &Body, calls: Calls) -> Vec<Site> {
     let (mut sites, mut loops) = (Vec::new(), None);
     let recurs = body.insts().any(|inst| inst.op == Op::Call(function));
     for (block, data) in &body.blocks {
@@ -134,7 +159,9 @@ fn candidates(module: &Module, function: FuncId, body: &Body) -> Vec<Site> {
             let Op::Call(callee) = inst.op else { continue };
             let Some(stored) = &module.functions[callee].body else { continue };
             let (size, hints) = (stored.size(), inst.hints | module.functions[callee].hints);
-            if size > LARGE || hints.contains(Hints::NO_INLINE) {
+            let is_considered =
+                calls == Calls::All || module.functions[callee].signature.is_of_terms() && callee != function;
+            if size > LARGE || hints.contains(Hints::NO_INLINE) || !is_considered {
                 continue;
             }
             let depth = loops.get_or_insert_with(|| Loops::new(body)).depth(block);
@@ -169,6 +196,7 @@ fn splice(stored: &Body, body: &mut Body, block: Block, callee: FuncId, call: &I
     stored.keys.values().for_each(|list| _ = body.keys.push(list.clone()));
     let inlined = Some(Inlined { callee, call: call.loc });
     stored.locations.values().for_each(|&location| _ = body.locations.push(Location { inlined, ..location }));
+    let results: SmallVec<[Ty; 4]> = call.results.iter().map(|&result| body.types[result]).collect();
     for mut data in stored.blocks.values().cloned() {
         data.uses_mut().for_each(rename);
         data.params.iter_mut().for_each(rename);
@@ -184,10 +212,18 @@ fn splice(stored: &Body, body: &mut Body, block: Block, callee: FuncId, call: &I
         terminator.edges.iter_mut().for_each(|edge| edge.target = Block::from_u32(edge.target.as_u32() + blocks));
         match &mut terminator.exit {
             Exit::Switch(list) => rekey(list),
-            Exit::Return => *terminator = Terminator::jump(Edge::new(after, &terminator.args), terminator.loc),
-            Exit::Jump | Exit::Branch | Exit::Trap(_) => {}
+            Exit::TailCall(again) if *again == callee => {
+                *terminator = Terminator::jump(Edge::new(Block::from_u32(blocks), &terminator.args), terminator.loc);
+            }
+            _ => {}
         }
-        body.blocks.push(data);
+        let copy = body.blocks.push(data);
+        // Under a tail call, the callee's ways out are the caller's own.
+        if !call.hints.contains(Hints::TAIL) && body.blocks[copy].terminator.exit.leaves() {
+            tail::spell_out(body, copy, &results, Hints::empty());
+            let terminator = &mut body.blocks[copy].terminator;
+            *terminator = Terminator::jump(Edge::new(after, &terminator.args), terminator.loc);
+        }
     }
     let enter = Terminator::jump(Edge::new(Block::from_u32(blocks), &call.args), call.loc);
     body.blocks[after].terminator = std::mem::replace(&mut body.blocks[block].terminator, enter);

@@ -22,7 +22,7 @@ pub fn read(inst: &Inst, types: &PrimaryMap<Value, Ty>) -> Option<usize> {
 /// One bit for each region that an op may change.
 pub fn written(inst: &Inst, types: &PrimaryMap<Value, Ty>) -> u16 {
     match inst.op {
-        Op::Call(_) => u16::MAX,
+        op if op.runs_loom() => u16::MAX,
         Op::GlobalStore(global) => 1 << global_region(global.as_u32(), types[inst.args[0]]),
         // Providers and finalizers cannot reach the process's globals.
         op if matches!(op.effect(), Effect::WritesMemory | Effect::Unknown) => 1 << BYTES,

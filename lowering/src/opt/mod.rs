@@ -8,6 +8,7 @@
 //! operand where it may be.
 
 mod algebra;
+pub mod builder;
 mod defs;
 pub mod duplicate;
 pub mod edit;
@@ -25,6 +26,7 @@ mod selects;
 mod simplify;
 mod sink;
 mod sweep;
+mod tail;
 mod thread;
 mod unroll;
 
@@ -37,7 +39,9 @@ pub use sweep::sweep;
 pub use unroll::unroll;
 
 use crate::bytecode::{Body, Module};
+use crate::terms::{self, Folded};
 use loomvm_spec::ids::FuncId;
+use loomvm_spec::term::Constants;
 
 /// How much to do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,23 +55,95 @@ pub enum Level {
 /// Removing one join can expose the next, as in `a and b and c`.
 const NESTING_ROUNDS: usize = 6;
 
+/// Inlining one closure can show what the next one is.
+const FOLDING_ROUNDS: usize = 4;
+
+/// A module, and what its linked program knows.
+#[derive(Clone, Copy)]
+pub struct Program<'a> {
+    /// The bytecode.
+    pub module: &'a Module,
+    /// Without these, ops on terms stay as they are stored, and no tier can run them.
+    pub constants: Option<&'a dyn Constants>,
+}
+
+impl<'a> From<&'a Module> for Program<'a> {
+    fn from(module: &'a Module) -> Self {
+        Self { module, constants: None }
+    }
+}
+
 /// The optimized form of a function.
 ///
 /// # Panics
 /// If the function has no body.
-pub fn optimize(module: &Module, function: FuncId, level: Level) -> Body {
-    let mut body = module.functions[function].body.as_ref().expect("only a defined function is optimized").to_body();
-    flow::remove_unreachable(&mut body);
+pub fn optimize<'a>(program: impl Into<Program<'a>>, function: FuncId, level: Level) -> Body {
+    let program = program.into();
+    let mut body = stored(program.module, function);
     if level == Level::Full {
-        inline::inline(module, function, &mut body);
+        inline::inline(program.module, function, &mut body, inline::Calls::All);
     }
-    handles::expand_choices(&mut body);
-    handles::uncover(&mut body);
+    adopt(program, &mut body, level);
     if level == Level::Full {
+        fold_terms(program, function, &mut body);
         improve(&mut body);
     }
+    tail::retain_passed_buffers(program.module, &mut body);
+    tail::take_over_buffers(program.module, function, &mut body);
     edit::renumber(&mut body);
     body
+}
+
+/// A function with nothing inlined, in a form that analyses can read.
+pub fn bound(program: Program<'_>, function: FuncId) -> Body {
+    let mut body = stored(program.module, function);
+    adopt(program, &mut body, Level::Full);
+    clean(&mut body);
+    body
+}
+
+/// Inlines the calls by name that closures have become in an optimized body.
+pub(crate) fn inline_more(program: Program<'_>, function: FuncId, body: &mut Body) {
+    inline::inline(program.module, function, body, inline::Calls::OfClosures);
+    adopt(program, body, Level::Full);
+    fold_terms(program, function, body);
+    improve(body);
+    tail::retain_passed_buffers(program.module, body);
+    edit::renumber(body);
+}
+
+fn stored(module: &Module, function: FuncId) -> Body {
+    let mut body = module.functions[function].body.as_ref().expect("only a defined function is optimized").to_body();
+    flow::remove_unreachable(&mut body);
+    body
+}
+
+/// Brings the stored ops in `body` into optimized form.
+fn adopt(program: Program<'_>, body: &mut Body, level: Level) {
+    if let Some(constants) = program.constants.filter(|_| terms::has_terms(body)) {
+        terms::bind(program.module, body, constants, level);
+        flow::remove_unreachable(body);
+    }
+    handles::expand_choices(body);
+    handles::uncover(body);
+}
+
+fn fold_terms(program: Program<'_>, function: FuncId, body: &mut Body) {
+    let Some(constants) = program.constants.filter(|_| terms::has_terms(body)) else { return };
+    for round in 1..=FOLDING_ROUNDS {
+        clean(body);
+        thread_all(body);
+        match terms::fold(program.module, body, constants) {
+            Folded::Nothing => break,
+            Folded::Calls if round < FOLDING_ROUNDS => {
+                inline::inline(program.module, function, body, inline::Calls::OfClosures);
+                adopt(program, body, Level::Full);
+            }
+            _ => {}
+        }
+    }
+    clean(body);
+    terms::test_headers(body);
 }
 
 /// Runs every pass but inlining on a body that is in optimized form already.
@@ -96,7 +172,8 @@ pub fn clean(body: &mut Body) {
     handles::uncover(body);
 }
 
-fn thread_all(body: &mut Body) {
+/// Threads jumps in a body that [`clean`] has left.
+pub fn thread_all(body: &mut Body) {
     for _ in 0..NESTING_ROUNDS {
         if !thread::thread(body) {
             break;

@@ -3,7 +3,7 @@
 //! Entering a nest in the middle hides what is known about its variables. If only the copy is entered
 //! that way, all later trips run code as good as the function's own.
 
-use super::duplicate::{Duplicator, is_copyable};
+use super::duplicate::{Copied, Duplicator, is_copyable};
 use super::edit::redirect;
 use super::loops::Loops;
 use crate::bytecode::Body;
@@ -23,6 +23,14 @@ pub struct Peeled {
     pub originals: HashMap<Value, Value>,
 }
 
+/// Leads the entries of a loop to a copy of it, whose back edges lead to the loop.
+pub fn peel(body: &mut Body, loops: &Loops, id: usize, duplicator: &mut Duplicator) -> Copied {
+    let (header, copy) = (loops.all[id].header, duplicator.copy(body, loops.blocks(id)));
+    loops.entries(id).for_each(|from| redirect(body, from, header, copy.blocks[&header]));
+    loops.all[id].latches.iter().for_each(|latch| redirect(body, copy.blocks[latch], copy.blocks[&header], header));
+    copy
+}
+
 /// Peels the outermost small loop around the loop that `head` is in.
 pub fn peel_around(original: &Body, head: Block) -> Option<Peeled> {
     let loops = Loops::new(original);
@@ -33,13 +41,8 @@ pub fn peel_around(original: &Body, head: Block) -> Option<Peeled> {
     };
     let outward = std::iter::successors(loops.innermost(head), |&id| loops.all[id].parent);
     let nest = outward.skip(1).take_while(is_small).last()?;
-    let (mut body, mut duplicator, header) = (original.clone(), Duplicator::default(), loops.all[nest].header);
-    let copy = duplicator.copy(&mut body, loops.blocks(nest));
-    loops.entries(nest).for_each(|from| redirect(&mut body, from, header, copy.blocks[&header]));
-    loops.all[nest]
-        .latches
-        .iter()
-        .for_each(|latch| redirect(&mut body, copy.blocks[latch], copy.blocks[&header], header));
+    let (mut body, mut duplicator) = (original.clone(), Duplicator::default());
+    let copy = peel(&mut body, &loops, nest, &mut duplicator);
     duplicator.finish(&mut body);
     let originals = copy.values.iter().map(|(&original, &copy)| (copy, original)).collect();
     Some(Peeled { body, block: copy.blocks[&head], originals })

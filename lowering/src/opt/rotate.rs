@@ -4,6 +4,7 @@ use super::duplicate::{Duplicator, is_copyable};
 use super::edit::redirect;
 use super::loops::{Loops, has_cycle};
 use crate::bytecode::{Body, Exit};
+use loomvm_spec::Ty;
 use loomvm_spec::ids::Block;
 
 /// The most ops that a test may have, since it is copied.
@@ -26,6 +27,8 @@ pub fn rotate(body: &mut Body) -> bool {
             && !latches.contains(&header)
             && body.blocks[header].insts.len() <= MAX_TEST_OPS
             && is_copyable(body, header)
+            // A term that its head reads or makes would be carried round the loop, with less known about it.
+            && body.blocks[header].insts.iter().flat_map(|inst| &inst.results).all(|&result| body.types[result] != Ty::Term)
     };
     let rotated: Vec<usize> = (0..loops.all.len()).filter(tests_first).collect();
     if rotated.is_empty() {

@@ -151,7 +151,9 @@ impl Simplifier<'_> {
         if matches!(inst.op, Op::Load | Op::Store) {
             inst.args[1] = self.offset(inst.args[1]);
         }
-        let is_computation = matches!(inst.op.effect(), Effect::Pure | Effect::Traps) && inst.args.len() <= 3;
+        let is_computation = matches!(inst.op.effect(), Effect::Pure | Effect::Guarded | Effect::Traps)
+            && inst.args.len() <= 3
+            && !inst.hints.contains(Hints::VOLATILE);
         match inst.results.first() {
             Some(&result) if is_computation && !self.body.types[result].is_handle() => {
                 let mut def = Def::new(inst.op, &inst.args);
@@ -271,7 +273,7 @@ impl Simplifier<'_> {
             Exit::Switch(keys) => {
                 Some(self.body.keys[keys].binary_search(&self.defs.constant(args[0])?).unwrap_or(edges.len() - 1))
             }
-            Exit::Jump | Exit::Return | Exit::Trap(_) => None,
+            _ => None,
         }
     }
 

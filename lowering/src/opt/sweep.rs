@@ -68,7 +68,7 @@ pub fn sweep(body: &mut Body) {
 }
 
 fn is_droppable(inst: &Inst, types: &PrimaryMap<Value, Ty>) -> bool {
-    let only_computes =
-        matches!(inst.op.effect(), Effect::Pure | Effect::ReadsGlobal) || matches!(inst.op, Op::LoadAt | Op::Borrow);
+    let only_computes = matches!(inst.op.effect(), Effect::Pure | Effect::Guarded | Effect::ReadsGlobal)
+        || matches!(inst.op, Op::LoadAt | Op::Borrow);
     only_computes && !types[inst.results[0]].is_handle() && !inst.hints.contains(Hints::VOLATILE)
 }

@@ -2,7 +2,7 @@
 
 use super::Point;
 use crate::analysis::Numbering;
-use crate::bytecode::{Body, Edge, Exit};
+use crate::bytecode::{Body, Edge};
 use cranelift_entity::SecondaryMap;
 use loomvm_spec::Ty;
 use loomvm_spec::ids::{Block, Value};
@@ -88,7 +88,7 @@ impl Walk<'_> {
         }
         let at = Point::terminator(self.body, block);
         held = self.take(held, at, &data.terminator.args);
-        if data.terminator.exit == Exit::Return && held != Set::EMPTY && self.prefers(Fault::Leaked) {
+        if data.terminator.exit.leaves() && held != Set::EMPTY && self.prefers(Fault::Leaked) {
             self.found(Fault::Leaked, at, self.sets.members(held)[0]);
         }
         held

@@ -5,7 +5,7 @@
 
 use super::{Point, points};
 use crate::analysis::{Cfg, Liveness, Numbering};
-use crate::bytecode::{Body, Exit};
+use crate::bytecode::Body;
 use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
 use loomvm_spec::Op;
@@ -156,7 +156,7 @@ impl<'a> Coverage<'a> {
             family.uses.push(point);
             let anchor = family.anchor;
             let reason = match point.inst(body).map(|inst| inst.op) {
-                None if body.blocks[point.block].terminator.exit == Exit::Return => Reason::Returned,
+                None if body.blocks[point.block].terminator.exit.leaves() => Reason::Returned,
                 None => Reason::BranchArgument,
                 Some(Op::Select | Op::Lookup(_)) => Reason::Selected,
                 Some(_) if self.anchors[&anchor].ends.last() == Some(&point) => Reason::SharedOp,

@@ -5,6 +5,7 @@ use crate::analysis::Cfg;
 use crate::bytecode::{Body, Hints, Inst};
 use cranelift_entity::{EntitySet, SecondaryMap};
 use loomvm_spec::ids::{Block, Value};
+use loomvm_spec::term::TermOp;
 use loomvm_spec::{Effect, Op};
 use smallvec::SmallVec;
 
@@ -29,7 +30,9 @@ pub(super) fn remove(body: &mut Body, cfg: &Cfg) {
 fn is_observable(inst: &Inst) -> bool {
     match inst.op {
         Op::Release => false,
-        Op::Call(_) | Op::CallImport(_) => !inst.hints.contains(Hints::REMOVABLE),
+        Op::Call(_) | Op::CallImport(_) | Op::Term(TermOp::Class | TermOp::Reason | TermOp::Stack) => {
+            !inst.hints.contains(Hints::REMOVABLE)
+        }
         op => op.effect().can_fail() || op.effect() == Effect::WritesGlobal,
     }
 }

@@ -2,11 +2,11 @@
 
 use super::Point;
 use crate::analysis::{Cfg, Numbering};
-use crate::bytecode::{Body, Exit, Inst};
+use crate::bytecode::{Body, Inst};
 use cranelift_entity::SecondaryMap;
+use loomvm_spec::Ty;
 use loomvm_spec::ids::{Block, Value};
 use loomvm_spec::sets::{Set, Sets};
-use loomvm_spec::{Op, Ty};
 
 /// Explaining a misuse searches the graph, and nobody reads more than this many for one function.
 const MOST_REPORTED: usize = 100;
@@ -23,7 +23,7 @@ pub(super) enum Stage {
 impl Stage {
     fn inst_ends(self, inst: &Inst, ty: Ty) -> bool {
         // In the source, a call leaves its pointer operands usable.
-        self == Self::AsWritten && inst.op.ends(ty) && (ty.is_owner() || !matches!(inst.op, Op::Call(_)))
+        self == Self::AsWritten && inst.op.ends(ty) && (ty.is_owner() || inst.op.callee().is_none())
     }
 
     /// Whether `point` ends its operand `value`, such that a later use is possible.
@@ -75,7 +75,7 @@ impl Flow<'_> {
             ended = self.define(ended, &inst.results);
         }
         let at = Point::terminator(body, block);
-        let consumes = stage == Stage::AsWritten && data.terminator.exit == Exit::Return;
+        let consumes = stage == Stage::AsWritten && data.terminator.exit.leaves();
         self.apply(ended, at, &data.terminator.args, |ty| consumes && ty.is_owner());
         let mut changed = false;
         for edge in &data.terminator.edges {

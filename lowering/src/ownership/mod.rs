@@ -12,7 +12,7 @@ pub(crate) mod placement;
 mod report;
 
 use crate::analysis::Cfg;
-use crate::bytecode::{Body, Exit, Inst, Provenance, Values};
+use crate::bytecode::{Body, Inst, Provenance, Values};
 use coverage::{Coverage, ReleaseIs};
 use ended::Stage;
 use hashbrown::HashSet;
@@ -65,7 +65,7 @@ fn protect(body: &mut Body, protected: &HashSet<Value>) {
                 block.insts.push(inst);
             }
         }
-        if block.terminator.exit == Exit::Return {
+        if block.terminator.exit.leaves() {
             for result in &mut block.terminator.args {
                 if types[*result].is_pointer() {
                     let bare = std::mem::replace(result, types.push(types[*result]));

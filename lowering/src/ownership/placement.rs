@@ -70,7 +70,7 @@ impl Placer<'_> {
     fn place_terminator(&mut self, block: Block, live: Set, insts: &mut Vec<Inst>) {
         let terminator = &mut self.body.blocks[block].terminator;
         let (exit, loc) = (terminator.exit, terminator.loc);
-        if exit == Exit::Return {
+        if exit.leaves() {
             let mut results = std::mem::take(&mut terminator.args);
             let wanted: Vec<_> = results.iter().map(|&result| (self.managed)(self.body.types[result])).collect();
             self.hand_over(&mut results, &wanted, Set::EMPTY, loc, insts);

@@ -211,8 +211,10 @@ impl<'a> Reporter<'a> {
         match end.inst(self.body).map(|inst| inst.op) {
             Some(Op::Release) => "released",
             Some(Op::Move) => "moved",
+            Some(Op::BoxObject) => "boxed",
             Some(_) => "consumed by a call",
             None if self.body.blocks[end.block].terminator.exit == Exit::Return => "returned",
+            None if self.body.blocks[end.block].terminator.exit.leaves() => "consumed by a call",
             None => "forwarded",
         }
     }

@@ -2,7 +2,7 @@
 
 use super::Fault;
 use crate::analysis::Cfg;
-use crate::bytecode::{Body, Exit};
+use crate::bytecode::Body;
 use crate::ownership::balance;
 use crate::ownership::coverage::{Coverage, ReleaseIs};
 use hashbrown::HashSet;
@@ -32,7 +32,7 @@ pub(super) fn check(body: &Body, cfg: &Cfg) -> Result<(), Fault> {
     }
     let protected: HashSet<Value> =
         body.insts().filter(|inst| inst.op == Op::Protect).map(|inst| inst.results[0]).collect();
-    for terminator in body.blocks.values().map(|data| &data.terminator).filter(|last| last.exit == Exit::Return) {
+    for terminator in body.blocks.values().map(|data| &data.terminator).filter(|last| last.exit.leaves()) {
         if let Some(bare) =
             terminator.args.iter().find(|&&arg| body.types[arg].is_pointer() && !protected.contains(&arg))
         {

@@ -7,6 +7,7 @@
 //! - Every block is reachable, and none leads to the entry.
 //! - Every value is defined once, and its definition dominates its uses.
 //! - Every op, edge and return has the types that the op table, its target or its signature gives.
+//! - Every literal is a term. A closure's function takes and gives only terms.
 //! - Every handle ends exactly once on each path that returns, and is not used afterwards.
 //! - The anchor of every unprotected pointer outlasts it, and returned pointers are protected.
 

@@ -3,6 +3,7 @@
 use super::{MAX_ALIGN, MAX_VALUES, VerifyError};
 use crate::bytecode::{Linkage, Module, QualifiedName};
 use hashbrown::HashSet;
+use loomvm_spec::term::external;
 use loomvm_spec::{Signature, Ty};
 
 pub(crate) fn check(module: &Module) -> Result<(), VerifyError> {
@@ -30,10 +31,24 @@ pub(crate) fn check(module: &Module) -> Result<(), VerifyError> {
     for (id, data) in module.data.iter() {
         require(is_alignment(data.align), || id.to_string(), "its alignment is not a power of two up to 1 MiB")?;
     }
+    for (id, literal) in module.literals.iter() {
+        external::check(literal).map_err(|cause| VerifyError {
+            code: None,
+            place: id.to_string(),
+            cause: cause.to_string(),
+        })?;
+    }
+    for record in module.records.values() {
+        let mut fields = HashSet::new();
+        let fits =
+            record.fields.iter().chain([&record.name]).all(|name| name.chars().count() <= external::MOST_ATOM_CHARS);
+        let is_valid = fits && record.fields.iter().all(|field| fields.insert(field));
+        require(is_valid, || format!("@{:.60}", record.name), "a field is repeated, or a name is too long")?;
+    }
     for global in module.globals.values() {
         let is_valid = match global.ty {
             Ty::Scalar(scalar) => scalar.canonical(global.initial) == global.initial,
-            Ty::Buffer => global.initial == 0,
+            Ty::Buffer | Ty::Term => global.initial == 0 && is_storable(module, global.ty),
             _ => false,
         };
         require(is_valid, || format!("@{}", global.symbol), "a global has an invalid type or first value")?;
@@ -49,6 +64,7 @@ pub(super) fn is_alignment(align: u64) -> bool {
 pub(super) fn is_storable(module: &Module, ty: Ty) -> bool {
     match ty {
         Ty::Scalar(_) | Ty::Buffer => true,
+        Ty::Term => module.has_terms(),
         Ty::Ref(payload) | Ty::Ptr(payload) => module.types.is_valid(payload),
         Ty::HeldBuffer | Ty::Covered => false,
     }

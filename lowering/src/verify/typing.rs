@@ -2,11 +2,13 @@
 
 use super::Fault;
 use super::tables::is_alignment;
-use crate::bytecode::{Body, Exit, Inst, Module, Terminator};
+use crate::bytecode::{Body, Exit, Hints, Inst, Linkage, Module, Terminator};
 use loomvm_spec::diagnostic::Code;
 use loomvm_spec::ids::{Loc, Value};
 use loomvm_spec::op::{Pattern, Typing};
 use loomvm_spec::scalar::Form;
+use loomvm_spec::term::MOST_CLOSURE_ARGS;
+use loomvm_spec::term::external::MOST_TUPLE_ELEMENTS;
 use loomvm_spec::{Op, Signature, Ty};
 
 pub(super) fn check(module: &Module, signature: &Signature, body: &Body) -> Result<(), Fault> {
@@ -67,13 +69,30 @@ impl Typer<'_> {
         {
             return None;
         }
+        let makes_term = self.are(&inst.results, &[Ty::Term]) && self.types(&inst.args).all(|ty| ty == Ty::Term);
         Some(match inst.op {
             Op::Lookup(keys) => {
                 let (rows, ty) = (body.keys.get(keys)?.len() + 1, result()?);
                 inst.results.len() == 1
                     && self.types(&inst.args).eq([Ty::I64].into_iter().chain(std::iter::repeat_n(ty, rows)))
             }
-            Op::Call(callee) => calls(&module.functions.get(callee)?.signature),
+            // The optimizer gives this hint a meaning of its own on calls of Loom code.
+            op if op.runs_loom() && inst.hints.contains(Hints::TAIL) => false,
+            Op::Try(_) | Op::Term(_) if !module.has_terms() => false,
+            Op::Call(callee) | Op::Try(callee) => calls(&module.functions.get(callee)?.signature),
+            Op::Literal(literal) => module.literals.is_valid(literal),
+            Op::Tuple => makes_term && inst.args.len() <= MOST_TUPLE_ELEMENTS,
+            Op::Record(record) => makes_term && module.records.get(record)?.fields.len() == inst.args.len(),
+            Op::RecordIs(record) => module.records.is_valid(record),
+            Op::RecordGet(field) | Op::RecordWith(field) => {
+                (field.index as usize) < module.records.get(field.record)?.fields.len()
+            }
+            Op::Fun(entry) => {
+                let signature = &module.functions.get(entry)?.signature;
+                let arity = signature.params.len().checked_sub(usize::from(!inst.args.is_empty()))?;
+                makes_term && signature.is_of_terms() && arity <= MOST_CLOSURE_ARGS
+            }
+            Op::Apply => self.applies(&inst.args) && self.are(&inst.results, &[Ty::Term]),
             Op::CallImport(import) => calls(&module.imports.get(import)?.signature),
             Op::GlobalLoad(global) => has(&[], &[module.globals.get(global)?.ty]),
             Op::GlobalStore(global) => has(&[module.globals.get(global)?.ty], &[]),
@@ -85,6 +104,10 @@ impl Typer<'_> {
             }
             op => Op::decode(op.code(), || op.immediate()) == Some(op) && op.typing() != Typing::ByImmediate,
         })
+    }
+
+    fn applies(&self, operands: &[Value]) -> bool {
+        (1..=1 + MOST_CLOSURE_ARGS).contains(&operands.len()) && self.types(operands).all(|ty| ty == Ty::Term)
     }
 
     fn matches(&self, inst: &Inst, operands: &[Pattern], results: &[Pattern]) -> bool {
@@ -106,6 +129,17 @@ impl Typer<'_> {
             Exit::Switch(keys) => (&[Ty::I64], self.body.keys.get(keys).map(|keys| keys.len() + 1)),
             Exit::Return => (&signature.results, Some(0)),
             Exit::Trap(_) => (&[], Some(0)),
+            Exit::TailCall(callee) => {
+                let Some(callee) = self.module.functions.get(callee) else { return false };
+                let Signature { params, results } = &callee.signature;
+                let holds = callee.linkage.contains(Linkage::TAKES_BUFFERS) || !params.contains(&Ty::Buffer);
+                (params, (holds && *results == signature.results).then_some(0))
+            }
+            Exit::TailApply => {
+                return self.applies(&terminator.args)
+                    && terminator.edges.is_empty()
+                    && signature.results == [Ty::Term];
+            }
         };
         self.are(&terminator.args, operands)
             && Some(terminator.edges.len()) == edges

@@ -83,6 +83,11 @@ notation! {
         Promises "PROMISES" "[PRED, ...]";
         Modifiers "MODS" "«MODS»";
         Call "CALL" "(%a, ...) : (T, ...) «-> (U, ...)»";
+        Passed "PASSED" "(%a, ...) : (T, ...)";
+        Terms "TERMS" "«%a, ...»";
+        Bracketed "BRACKETED" "(«%a, ...»)";
+        Size "SIZE" "«, %size»";
+        Handlers "HANDLERS" "«catch(%class: term, %reason: term, %stack: term) { … }» «after { … }»";
         Results "RESULTS" "«-> (T, ...)»";
         Values "VALUES" "«%a, ... : T, ...»";
         Typed "TYPED" ": T";
@@ -106,7 +111,10 @@ impl Directive {
     /// Whether it follows the part before it with no space.
     const fn hugs(self) -> bool {
         use Directive::*;
-        matches!(self, Flags | Mode | Call | Arguments | While | Callees | Trial | Comparison)
+        matches!(
+            self,
+            Flags | Mode | Call | Passed | Bracketed | Size | Arguments | While | Callees | Trial | Comparison
+        )
     }
 }
 

@@ -39,6 +39,9 @@ pub enum Class {
     Tensor,
     Sample,
     Entropy,
+    Term,
+    Boxable,
+    Count,
 }
 
 impl Class {
@@ -68,6 +71,9 @@ impl Class {
             Self::Tensor => "a tensor",
             Self::Sample => "a scalar, a buffer, a tensor or a view",
             Self::Entropy => "`check.entropy`",
+            Self::Term => "`term`",
+            Self::Boxable => "an integer, a float, `index`, `buffer` or a `ref`",
+            Self::Count => "`index` or `term`",
         }
     }
 }

@@ -65,6 +65,8 @@ const AT: Slot = Is(Position);
 const LENGTH: Slot = Is(Offset);
 const INDEXES: Slot = Rest(Index);
 const ANY: Slot = Rest(Any);
+const TERM: Slot = Is(Term);
+const TERMS: Slot = Rest(Term);
 
 source_ops! {
     /// Calls a function. MODS are `pure` or `readonly`, `hot` or `cold`, and `inline` or `noinline`.
@@ -74,6 +76,9 @@ source_ops! {
     Return "func.return" "VALUES" [ANY] -> [] Terminates;
     /// If `c` is true, runs the region, which ends in `func.return`. Allowed at any depth.
     Exit "func.exit" "%c : T REGION" [t(I1)] -> [] Nests;
+    /// Calls a function that has this one's result types, and returns what that does. It leaves no frame, so
+    /// any number may follow each other. Ends a block of the body; no owner may be left.
+    TailCall "func.tail_call" "@f PASSED" [ANY] -> [] Terminates;
     /// Fails.
     Unreachable "func.unreachable" "" [] -> [] Terminates;
 
@@ -249,6 +254,100 @@ source_ops! {
     RefIsNull "ref.compare.null" "%h : T" [t(Handle)] -> [Is(I1)] Pure;
     /// Whether two handles name one object or are both null. The modes may differ.
     RefEq "ref.compare.eq" "%a, %b : T, U" [t(Handle), u(Handle)] -> [Is(I1)] Pure;
+
+    /// A literal in Erlang's syntax.
+    TermConstant "term.constant" "STRING" [] -> [TERM] Pure;
+    /// A boolean of an `i1`, an integer of a signed one, a float of a finite one, a binary of a buffer's bytes, or
+    /// an object term of a `ref`, which it consumes.
+    TermBox "term.box" "%x : T" [t(Boxable)] -> [TERM] Pure;
+    /// The inverse of `term.box`: `badarg` if the kind or range is wrong. A buffer is read-only; a `ref` is a new owner.
+    TermUnbox "term.unbox" "%t : T" [TERM] -> [t(Boxable)] Pure;
+    /// Whether `t` is an `atom`, `boolean`, `integer`, `float`, `number`, `tuple`, `list`, `cons`, `nil`, `map`,
+    /// `bitstring`, `binary`, `function`, `pid`, `reference` or `array`.
+    TermIs "term.is" "WORD, %t" [TERM] -> [Is(I1)] Pure;
+    /// Compares: `eq` and `ne` exactly, `like` and `unlike` as `==` and `/=`, and `lt`, `le`, `gt` and `ge` in term order.
+    TermCmp "term.cmp" "WORD, %a, %b" [TERM, TERM] -> [Is(I1)] Pure;
+    /// Erlang's `+`.
+    TermAdd "term.add" "%a, %b" [TERM, TERM] -> [TERM] Pure;
+    /// Erlang's `-`.
+    TermSub "term.sub" "%a, %b" [TERM, TERM] -> [TERM] Pure;
+    /// Erlang's `*`.
+    TermMul "term.mul" "%a, %b" [TERM, TERM] -> [TERM] Pure;
+    /// Erlang's `/`.
+    TermFdiv "term.fdiv" "%a, %b" [TERM, TERM] -> [TERM] Pure;
+    /// Erlang's `div`.
+    TermDiv "term.div" "%a, %b" [TERM, TERM] -> [TERM] Pure;
+    /// Erlang's `rem`.
+    TermRem "term.rem" "%a, %b" [TERM, TERM] -> [TERM] Pure;
+    /// Erlang's `band`.
+    TermBand "term.band" "%a, %b" [TERM, TERM] -> [TERM] Pure;
+    /// Erlang's `bor`.
+    TermBor "term.bor" "%a, %b" [TERM, TERM] -> [TERM] Pure;
+    /// Erlang's `bxor`.
+    TermBxor "term.bxor" "%a, %b" [TERM, TERM] -> [TERM] Pure;
+    /// Erlang's `bsl`.
+    TermBsl "term.bsl" "%a, %b" [TERM, TERM] -> [TERM] Pure;
+    /// Erlang's `bsr`.
+    TermBsr "term.bsr" "%a, %b" [TERM, TERM] -> [TERM] Pure;
+    /// Erlang's unary `-`.
+    TermNeg "term.neg" "%a" [TERM] -> [TERM] Pure;
+    /// Erlang's `bnot`.
+    TermBnot "term.bnot" "%a" [TERM] -> [TERM] Pure;
+    /// A tuple.
+    TermTuple "term.tuple" "TERMS" [TERMS] -> [TERM] Pure;
+    /// An element of a tuple, from zero.
+    TermElement "term.element" "%t[I]" [TERM, INDEXES] -> [TERM] Pure;
+    /// The tuple with another element.
+    TermWith "term.with" "%t[I], %e" [TERM, TERM, INDEXES] -> [TERM] Pure;
+    /// The elements of a tuple or array, the entries of a map, or the bits of a bitstring.
+    TermSize "term.size" "%t" [TERM] -> [Is(Index)] Pure;
+    /// A list cell.
+    TermCons "term.cons" "%h, %t" [TERM, TERM] -> [TERM] Pure;
+    /// The head of a list cell.
+    TermHead "term.head" "%l" [TERM] -> [TERM] Pure;
+    /// The tail of a list cell.
+    TermTail "term.tail" "%l" [TERM] -> [TERM] Pure;
+    /// A map of keys and values in turn. The last value of a repeated key wins.
+    TermMap "term.map" "TERMS" [TERMS] -> [TERM] Pure;
+    /// Whether the map has the key, and its value or else `undefined`.
+    TermMapFind "term.map.find" "%m, %k" [TERM, TERM] -> [Is(I1), TERM] Pure;
+    /// The map with this value for the key.
+    TermMapPut "term.map.put" "%m, %k, %v" [TERM, TERM, TERM] -> [TERM] Pure;
+    /// The same, for a key that the map must have.
+    TermMapUpdate "term.map.update" "%m, %k, %v" [TERM, TERM, TERM] -> [TERM] Pure;
+    /// Reads `size` bits as a `uint_be`, `uint_le`, `sint_be`, `sint_le`, `float_be`, `float_le` or `bits`, or one
+    /// `utf8` character with no size. Gives whether that matched, the value and the rest; or else false,
+    /// `undefined` and `bits`.
+    TermTake "term.bits.take" "WORD, %bits SIZE" [TERM, Rest(Index)] -> [Is(I1), TERM, TERM] Pure;
+    /// `bits` followed by such a segment. An integer is cut to the size. Appending to the latest result is cheap.
+    TermAppend "term.bits.append" "WORD, %bits, %v SIZE" [TERM, TERM, Rest(Count)] -> [TERM] Pure;
+    /// A record of a `term.record.decl`.
+    TermRecord "term.record" "@R BRACKETED" [TERMS] -> [TERM] Pure;
+    /// Whether `t` is such a record.
+    TermRecordIs "term.record.is" "@R, %t" [TERM] -> [Is(I1)] Pure;
+    /// A field.
+    TermRecordGet "term.record.get" "@R[WORD], %t" [TERM] -> [TERM] Pure;
+    /// The record with another value in a field.
+    TermRecordWith "term.record.with" "@R[WORD], %t, %v" [TERM, TERM] -> [TERM] Pure;
+    /// A new mutable array of `n` elements. It is equal only to itself.
+    TermArray "term.array" "%n, %fill" [Is(Count), TERM] -> [TERM] Pure;
+    /// An element of an array, from zero.
+    TermArrayGet "term.array.get" "%a[I]" [TERM, INDEXES] -> [TERM] Reads;
+    /// Changes an element of an array.
+    TermArraySet "term.array.set" "%a[I], %v" [TERM, TERM, INDEXES] -> [] Writes;
+    /// A closure. `f` takes its arguments and then the captured values, all `term`, and gives one `term`.
+    TermFun "term.fun" "@f BRACKETED" [TERMS] -> [TERM] Pure;
+    /// Calls a closure.
+    TermApply "term.apply" "%f BRACKETED" [TERM, TERMS] -> [TERM] Writes;
+    /// Calls a closure as `func.tail_call` does, in a function that gives one `term`.
+    TermTailApply "term.tail_apply" "%f BRACKETED" [TERM, TERMS] -> [] Terminates;
+
+    /// Runs the first region, and `catch` if that raises. `after` then runs on every way out.
+    Try "exc.try" "RESULTS REGION HANDLERS" [] -> [ANY] Nests;
+    /// Raises an exception of the class `error`, `exit` or `throw`. Ends any block; owners may be left.
+    Raise "exc.raise" "WORD, %reason" [TERM] -> [] Terminates;
+    /// Raises what a `catch` received, with its stack.
+    Reraise "exc.reraise" "%class, %reason, %stack" [TERM, TERM, TERM] -> [] Terminates;
 
     /// Ends a case or a scenario.
     CheckReturn "check.return" "" [] -> [] Terminates;

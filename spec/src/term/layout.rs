@@ -6,6 +6,8 @@
 //! 0x2b   {}                0x3b     []            …00  a header, never a term
 //! ```
 
+use crate::ids::FuncId;
+
 /// The bits that tell a pointer from an immediate.
 pub const PRIMARY_MASK: u64 = 0x3;
 /// The primary tag of a list cell.
@@ -37,6 +39,8 @@ pub const RECORD_TYPE_TAG: u64 = 0x1b;
 
 /// No term has this word.
 pub const NONE: u64 = 0;
+/// What a built-in gives when it has not finished. It is no term, and points nowhere.
+pub const SUSPENDED: u64 = !ATOM_MASK | RECORD_TYPE_TAG;
 /// `{}`.
 pub const EMPTY_TUPLE: u64 = 0x2b;
 /// `[]`.
@@ -76,6 +80,8 @@ pub const fn small_value(word: u64) -> Option<i64> {
 
 /// Where a header has its kind.
 pub const KIND_SHIFT: u32 = 2;
+/// The bits of a header that are its kind.
+pub const KIND_MASK: u64 = 0x1f << KIND_SHIFT;
 /// Where a header has the count of the words that follow it.
 pub const COUNT_SHIFT: u32 = 7;
 
@@ -122,13 +128,30 @@ pub enum Kind {
 /// Counted from the header: the size of any bitstring, as a plain count of bits.
 pub const BIT_SIZE_WORD: usize = 1;
 /// Counted from the header: the address of the byte that has a bitstring's first bit. Only a
-/// collection changes it. Bits after the last one are arbitrary.
+/// collection changes it. Bits after the last one are arbitrary, and the seven bytes before the first can be read.
 pub const DATA_WORD: usize = 2;
 
 /// The header of a term with `words` more words.
 #[inline]
 pub const fn header(kind: Kind, words: usize) -> u64 {
     (words as u64) << COUNT_SHIFT | (kind as u64) << KIND_SHIFT
+}
+
+/// How many words follow `header`.
+#[inline]
+pub const fn word_count(header: u64) -> usize {
+    (header >> COUNT_SHIFT) as usize
+}
+
+/// The word by which a closure names its function.
+pub fn function_word(function: FuncId) -> u64 {
+    u64::from(function.as_u32()) << SMALL_SHIFT | SMALL_TAG
+}
+
+/// The inverse of [`function_word`].
+#[inline]
+pub fn function_of(word: u64) -> FuncId {
+    FuncId::from_u32((word >> SMALL_SHIFT) as u32)
 }
 
 /// The most arguments of a closure.

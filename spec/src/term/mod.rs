@@ -2,7 +2,13 @@
 
 pub mod bits;
 pub mod external;
+mod kinds;
 mod layout;
+mod ops;
+mod runtime;
 pub mod syntax;
 
+pub use kinds::Kinds;
 pub use layout::*;
+pub use ops::{ByteClass, Field, Segment, TermOp, Test};
+pub use runtime::Constants;

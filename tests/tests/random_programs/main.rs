@@ -4,6 +4,7 @@
 
 mod generator;
 mod probe;
+mod terms;
 
 use loomvm::{Engine, Error, Module, Settings, Tier};
 use loomvm_tests::seeds;
@@ -30,12 +31,16 @@ fn run(module: &Module, settings: Settings, seed: u64) -> Result<Vec<Outcome>, E
     let (mut process, mut rng) = (program.process()?, fastrand::Rng::with_seed(seed));
     let call = |_| {
         let result = main.call(&mut process, (rng.i64(..), rng.i64(-9..99))).map_err(|error| error.to_string());
-        Ok(Outcome { events: probe::take_events(result.is_err()), result, digest: digest.call(&mut process, ())? })
+        Ok(Outcome {
+            events: probe::take_events(result.is_err() || module.bytecode().has_terms()),
+            result,
+            digest: digest.call(&mut process, ())?,
+        })
     };
     (0..4).map(call).collect()
 }
 
-fn candidates(seed: u64) -> impl Iterator<Item = Settings> {
+fn candidates(seed: u64, has_terms: bool) -> impl Iterator<Item = Settings> {
     let forced = |turn| Settings { forced_tier_up: Some(seed * 2 + turn), ..Tier::Auto.into() };
     let all = [
         Tier::Interp.into(),
@@ -44,13 +49,17 @@ fn candidates(seed: u64) -> impl Iterator<Item = Settings> {
         forced(0),
         Settings { cpu_features: seed.is_multiple_of(2), optimize: seed.is_multiple_of(3), ..forced(1) },
     ];
-    all.into_iter().filter(|settings| Tier::AVAILABLE.contains(&settings.tier))
+    let stressed = move |(settings, turn): (Settings, u64)| Settings {
+        stress_collector: (seed + turn).is_multiple_of(2) && has_terms,
+        ..settings
+    };
+    all.into_iter().zip(0..).map(stressed).filter(|settings| Tier::AVAILABLE.contains(&settings.tier))
 }
 
 fn check(source: &str, seed: u64) {
     let module = Module::from_source("random.loom", source).unwrap_or_else(|error| panic!("{error}"));
     let expected = run(&module, Settings { optimize: false, ..Tier::Interp.into() }, seed).unwrap();
-    for settings in candidates(seed) {
+    for settings in candidates(seed, module.bytecode().has_terms()) {
         let outcomes = run(&module, settings, seed).unwrap_or_else(|error| panic!("{settings:?}: {error}"));
         for (actual, expected) in outcomes.iter().zip(&expected) {
             assert_eq!((&actual.result, actual.digest), (&expected.result, expected.digest), "{settings:?}");
@@ -60,11 +69,20 @@ fn check(source: &str, seed: u64) {
 }
 
 #[test]
-fn every_tier_agrees_with_unoptimized_interpretation() {
+fn every_tier_agrees_on_typed_code() {
+    compare("typed", generator::program);
+}
+
+#[test]
+fn every_tier_agrees_on_terms() {
+    compare("terms", terms::program);
+}
+
+fn compare(name: &str, program: fn(u64) -> String) {
     // A crash leaves its program in this file.
-    let path = format!("{}/random-{}.loom", env!("CARGO_TARGET_TMPDIR"), seeds(DEFAULT_SEEDS).start);
+    let path = format!("{}/random-{name}-{}.loom", env!("CARGO_TARGET_TMPDIR"), seeds(DEFAULT_SEEDS).start);
     for seed in seeds(DEFAULT_SEEDS) {
-        let source = format!("// Seed {seed}\n{}", generator::program(seed));
+        let source = format!("// Seed {seed}\n{}", program(seed));
         std::fs::write(&path, &source).unwrap();
         assert!(
             catch_unwind(AssertUnwindSafe(|| check(&source, seed))).is_ok(),

@@ -15,14 +15,13 @@ thread_local! {
     static EVENTS: RefCell<Vec<Event>> = const { RefCell::new(Vec::new()) };
 }
 
-/// The events since the last time. After a failure, the last objects may go in any order.
-pub fn take_events(has_failed: bool) -> Vec<Event> {
+/// The events since the last time. Objects that go together through a failure may do so in any order.
+pub fn take_events(may_have_failed: bool) -> Vec<Event> {
     let mut events = EVENTS.take();
     let count = |is_kind: fn(&&Event) -> bool| events.iter().filter(is_kind).count();
     assert_eq!(count(|event| matches!(event, Event::Create(_))), count(|event| matches!(event, Event::Destroy(_))));
-    if has_failed {
-        let last = events.iter().rposition(|event| !matches!(event, Event::Destroy(_))).unwrap_or(0);
-        events[last..].sort_unstable();
+    if may_have_failed {
+        events.split_mut(|event| !matches!(event, Event::Destroy(_))).for_each(<[Event]>::sort_unstable);
     }
     events
 }

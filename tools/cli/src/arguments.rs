@@ -27,6 +27,7 @@ pub fn unshield(word: &OsString) -> Vec<u8> {
 /// `word` as an argument of type `ty`.
 pub fn value(word: &[u8], ty: &Type) -> Result<Value<'static>, String> {
     match ty {
+        Type::Term => Err("a term cannot be given here".to_owned()),
         Type::Buffer => Ok(Value::Buffer(Some(word.to_vec()))),
         Type::Ref(_) | Type::Ptr(_) if word == b"null" => Ok(Value::Handle(None)),
         Type::Ref(_) | Type::Ptr(_) => Err("a handle can only be `null`".to_owned()),

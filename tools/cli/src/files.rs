@@ -2,10 +2,9 @@
 
 use crate::failure::{Failure, Outcome};
 use loomvm_loom::Source;
-use loomvm_loom::limits::SOURCE_BYTES;
 use loomvm_lowering::lbc;
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
@@ -38,12 +37,7 @@ pub fn sources(paths: &[PathBuf]) -> Outcome<Vec<PathBuf>> {
 
 /// A file's bytes. Of a file above the size limit, only enough is read to show that.
 pub fn read(path: &Path) -> Outcome<Vec<u8>> {
-    let read = || {
-        let (file, most) = (File::open(path)?, SOURCE_BYTES as u64 + 1);
-        let mut bytes = Vec::with_capacity(file.metadata()?.len().min(most) as usize);
-        file.take(most).read_to_end(&mut bytes).map(|_| bytes)
-    };
-    read().map_err(|error| Failure::file("read", path, &error))
+    loomvm::read_limited(path).map_err(|error| Failure::file("read", path, &error))
 }
 
 /// The text of a file that must not be bytecode, and the byte order mark that it starts with, if any.

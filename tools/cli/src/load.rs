@@ -9,12 +9,8 @@ use loomvm_lowering::{Compiled, compile, lbc};
 use std::path::Path;
 
 /// Compiles a `.loom` file or reads a `.lbc` file, told apart by content, and reports its diagnostics.
-pub fn load(path: &Path, reporter: &mut Reporter) -> Outcome<Module> {
-    Ok(load_with_source(path, reporter)?.0)
-}
-
-/// The same, with the text of a `.loom` file.
-pub fn load_with_source(path: &Path, reporter: &mut Reporter) -> Outcome<(Module, Option<Source>)> {
+/// Also gives the text of a `.loom` file.
+pub fn load(path: &Path, reporter: &mut Reporter) -> Outcome<(Module, Option<Source>)> {
     let (name, bytes) = (path.to_string_lossy(), files::read(path)?);
     if lbc::is_lbc(&bytes) {
         return Ok((lbc::read(&bytes).map_err(|error| reporter.invalid_bytecode(&name, &error))?, None));

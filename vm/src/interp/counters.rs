@@ -37,8 +37,17 @@ fn counted(body: &Body, plan: &Plan, slots: &Slots, loops: &Loops, id: usize) ->
         return None;
     };
     let mut steps = loops.blocks(id).iter().flat_map(|&block| &plan.blocks[block].steps);
-    let calls_out = steps
-        .any(|step| matches!(step.kind, Kind::Call(_) | Kind::CallImport(_) | Kind::Service(_) | Kind::Release { .. }));
+    let calls_out = steps.any(|step| {
+        matches!(
+            step.kind,
+            Kind::Call(_)
+                | Kind::CallImport(_)
+                | Kind::Service(_)
+                | Kind::Term(_)
+                | Kind::Exit(Exit::Branch(Test::Term { .. }))
+                | Kind::Release { .. }
+        )
+    });
     let steps_in_place = args[position] == Operand::Value(next) && slots.of[next] == slots.of[counter];
     // In an irreducible graph a back edge may come from outside the loop, and would skip the counter's loading.
     let cfg = &loops.cfg;

@@ -21,6 +21,11 @@ impl Instr {
         Self { handler, dst: 0, a: 0, b: 0, c: 0, imm: 0 }
     }
 
+    /// The slot of its result in `frame`.
+    pub fn result_in(&self, frame: *mut u64) -> *mut u64 {
+        frame.wrapping_byte_add(self.dst as usize)
+    }
+
     /// For a function's header: how many slots it needs, its callees' arguments included.
     pub fn extent_slots(&self) -> usize {
         self.imm as usize / SLOT_BYTES

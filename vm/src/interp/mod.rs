@@ -10,6 +10,7 @@ mod instr;
 mod moves;
 mod plan;
 mod registers;
+mod roots;
 mod select;
 mod slots;
 
@@ -20,8 +21,9 @@ pub(crate) use registers::{Halt, run};
 use crate::program::Linked;
 use cranelift_entity::SecondaryMap;
 use loomvm_lowering::analysis::{Cfg, Roots};
-use loomvm_lowering::bytecode::Body;
+use loomvm_lowering::bytecode::{Body, Inst};
 use loomvm_lowering::prepare::count_buffers;
+use loomvm_spec::Op;
 use loomvm_spec::ids::{Block, FuncId, Value};
 use loomvm_spec::sites::SiteTable;
 use std::ops::Range;
@@ -29,6 +31,9 @@ use std::sync::Arc;
 
 /// Added to a loop head's offset to name its safepoint, as its first instruction may be a site too.
 pub(crate) const SAFEPOINT_MARK: usize = 1;
+
+/// Taken from the offset of an instruction to name the safepoint between it and the op before it.
+pub(crate) const SERVED_MARK: usize = 1;
 
 /// One function as the interpreter runs it.
 #[cfg_attr(not(jit), allow(dead_code))]
@@ -41,24 +46,44 @@ pub(crate) struct Code {
     /// The offset of each loop head, in order.
     loop_heads: Vec<(u32, Block)>,
     slots: SecondaryMap<Value, u32>,
+    /// Instructions point at these.
+    #[allow(clippy::vec_box)]
+    applies: Vec<Box<handlers::closures::ApplySite>>,
+}
+
+/// A provider that gives terms may have filled the heap. The other ops that may have look for that themselves.
+fn poll_after_providers(body: &mut Body) {
+    for block in body.blocks.keys() {
+        for position in (0..body.blocks[block].insts.len()).rev() {
+            let inst = &body.blocks[block].insts[position];
+            if matches!(inst.op, Op::CallImport(_)) && body.allocates(inst) {
+                let poll = Inst::new(Op::Poll, &[], &[], inst.loc);
+                body.blocks[block].insts.insert(position + 1, poll);
+            }
+        }
+    }
 }
 
 impl Code {
     /// The code of an optimized body.
     pub fn new(linked: &Linked, function: FuncId, mut body: Body) -> Self {
         let aliases = select::aliases(&body, linked.settings.optimize);
+        poll_after_providers(&mut body);
         count_buffers(&mut body);
         let cfg = Cfg::new(&body);
         let roots = Roots::new(&body, &cfg);
         let plan = select::select(linked, function, &body, &cfg, &roots, &aliases);
         let results = linked.module.functions[function].signature.results.len();
-        let slots = slots::assign(&body, &cfg, &plan, results);
+        let passed =
+            body.blocks.values().filter(|data| data.terminator.exit.leaves()).map(|data| data.terminator.args.len());
+        let slots = slots::assign(&body, &cfg, &plan, passed.fold(results, usize::max));
         let emitted = emit::emit(linked, &body, &cfg, &roots, &plan, &slots);
         let sites = roots.into_site_table(function, &body, slots.frame, emitted.sites, |root| slots.of[root]);
         Self {
             instrs: emitted.instrs.into(),
             _tables: emitted.tables,
-            sites: Arc::new(sites),
+            sites: Arc::new(SiteTable { terms: emitted.terms, handlers: emitted.handlers, ..sites }),
+            applies: emitted.applies,
             loop_heads: emitted.loop_heads,
             slots: slots.of,
         }
@@ -71,6 +96,12 @@ impl Code {
     pub fn range(&self) -> Range<usize> {
         let range = self.instrs.as_ptr_range();
         range.start as usize..range.end as usize
+    }
+
+    /// The function of each call of a closure that has only ever run one.
+    #[cfg(jit)]
+    pub fn only_callees(&self) -> hashbrown::HashMap<loomvm_spec::ids::Loc, FuncId> {
+        self.applies.iter().filter_map(|site| Some((site.loc, site.only_callee()?))).collect()
     }
 
     /// The loop whose first instruction is at `position`.

@@ -4,9 +4,10 @@ use super::instr::Addressing;
 use cranelift_entity::SecondaryMap;
 use loomvm_lowering::bytecode::Values;
 use loomvm_spec::frame::Service;
-use loomvm_spec::ids::{Block, FuncId, GlobalId, ImportId, Keys, Loc, Value};
+use loomvm_spec::ids::{Block, FuncId, GlobalId, ImportId, Keys, Loc, RecordId, Value};
 use loomvm_spec::sets::Set;
-use loomvm_spec::{Scalar, ScalarOp, Trap};
+use loomvm_spec::term::{self, TermOp};
+use loomvm_spec::{Op, Scalar, ScalarOp, Trap};
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,6 +82,8 @@ pub(super) enum Kind {
     Service(Service),
     Call(FuncId),
     CallImport(ImportId),
+    /// An op on terms, a call of a closure, or one that catches. Its inputs are its operands.
+    Term(Op),
     Exit(Exit),
 }
 
@@ -93,6 +96,17 @@ pub(super) enum Exit {
     Switch(Keys),
     Return,
     Trap(Trap),
+    /// Of this function, or else of a closure.
+    TailCall(Option<FuncId>),
+}
+
+/// A test of one term, or a comparison of two.
+#[derive(Clone, Copy)]
+pub(super) enum TermTest {
+    Is(term::Test),
+    HasHeader(u64),
+    IsRecord(RecordId),
+    Compare(TermOp),
 }
 
 #[derive(Clone, Copy)]
@@ -114,6 +128,11 @@ pub(super) enum Test {
     Stride {
         ahead: bool,
     },
+    /// Whether the outcome of the test is `holds`.
+    Term {
+        test: TermTest,
+        holds: bool,
+    },
 }
 
 impl Test {
@@ -121,6 +140,7 @@ impl Test {
         let negate = |op: ScalarOp| op.negated().expect("a test is a comparison");
         match self {
             Self::Compare { op, ty } => Self::Compare { op: negate(op), ty },
+            Self::Term { test, holds } => Self::Term { test, holds: !holds },
             Self::Bits { any } => Self::Bits { any: !any },
             Self::Stride { ahead } => Self::Stride { ahead: !ahead },
             Self::Step { op, ty } => Self::Step { op: negate(op), ty },

@@ -17,6 +17,8 @@ pub(crate) enum Halt {
     Entering,
     /// Reductions ran out on the way to the loop head at `position`.
     Safepoint,
+    /// The op before the instruction at `position` has asked for a safepoint.
+    Served,
     /// The instruction at `position` failed.
     Failed,
     /// A handler finished, and left the registers in the machine.
@@ -70,12 +72,12 @@ pub(crate) unsafe fn run(machine: &mut Machine, ip: *const Instr, acc: u64) -> H
     // SAFETY: the caller established the invariant, and every handler keeps it.
     unsafe {
         #[cfg(threaded)]
-        return registers.call_handler();
+        return registers.call_handler((*registers.ip).handler);
         #[cfg(not(threaded))]
         {
-            let mut halt = registers.call_handler();
+            let mut halt = registers.call_handler((*registers.ip).handler);
             while let Some(registers) = STEPPED.take() {
-                halt = registers.call_handler();
+                halt = registers.call_handler((*registers.ip).handler);
             }
             halt
         }
@@ -128,10 +130,17 @@ fn opaque(mut word: usize) -> usize {
 /// Every method needs the invariant, and fields of the current instruction as its arguments.
 impl Registers {
     #[inline(always)]
-    unsafe fn call_handler(self) -> Halt {
+    unsafe fn call_handler(self, handler: Handler) -> Halt {
         let Self { ip, frame, machine, acc, reductions, counter, acc_f64, acc_f32, loop_head } = self;
         // SAFETY: the invariant is the handler's precondition.
-        unsafe { ((*ip).handler)(ip, frame, machine, acc, reductions, counter, acc_f64, acc_f32, loop_head) }
+        unsafe { handler(ip, frame, machine, acc, reductions, counter, acc_f64, acc_f32, loop_head) }
+    }
+
+    /// Has another handler run this instruction.
+    #[inline(always)]
+    pub unsafe fn divert(self, handler: Handler) -> Halt {
+        // SAFETY: the caller names a handler that reads the instruction's fields as they were filled.
+        unsafe { self.call_handler(handler) }
     }
 
     /// Goes on at `ip`.
@@ -140,7 +149,7 @@ impl Registers {
         self.ip = ip;
         #[cfg(threaded)]
         // SAFETY: the caller passes an instruction of the frame's function.
-        return unsafe { self.call_handler() };
+        return unsafe { self.call_handler((*ip).handler) };
         #[cfg(not(threaded))]
         {
             STEPPED.set(Some(self));

@@ -6,10 +6,11 @@
 use super::Machine;
 use super::frames::Place;
 use crate::Error;
-use crate::interp::{self, HOST_CALLER, Halt, Instr, SAFEPOINT_MARK};
+use crate::interp::{self, HOST_CALLER, Halt, Instr, SAFEPOINT_MARK, SERVED_MARK};
 use crate::program::{Callee, Linked, Target};
 use crate::runtime::buffers;
-use loomvm_spec::frame::POSITION_SLOT;
+use loomvm_spec::Ty;
+use loomvm_spec::frame::{HEADER_SLOTS, POSITION_SLOT, RETURN_SLOT};
 use std::sync::Arc;
 
 /// Where the context's frame is.
@@ -19,6 +20,8 @@ pub(crate) enum State {
     Entering(*const Target),
     /// At an interpreted loop head.
     AtLoop(*const Instr),
+    /// Before this instruction, at the safepoint that the op before it has asked for.
+    Served(*const Instr),
     /// At an instruction, with the latest result.
     Interpreting(*const Instr, u64),
     /// At a safepoint of compiled code.
@@ -35,6 +38,7 @@ impl State {
         match self {
             Self::Entering(target) => Some(Place::Entry(target)),
             Self::AtLoop(head) => Some(Place::Interpreted(head as usize + SAFEPOINT_MARK)),
+            Self::Served(next) => Some(Place::Interpreted(next as usize - SERVED_MARK)),
             #[cfg(jit)]
             Self::AtSafepoint(site) => Some(Place::Compiled(site)),
             Self::Failed(place) => Some(place),
@@ -71,11 +75,24 @@ impl Machine {
         let header = callee.header();
         // SAFETY: the frame has its header, and the code's first instruction follows its own.
         unsafe {
-            *self.context.frame.add(POSITION_SLOT) = HOST_CALLER.as_ptr() as u64;
+            (*self.context.frame.add(RETURN_SLOT), *self.context.frame.add(POSITION_SLOT)) =
+                (0, HOST_CALLER.as_ptr() as u64);
+            if let Some(params) = &callee.target.params {
+                self.hand_over_buffers(params);
+            }
             if self.context.reductions < 0 || (*header).extent_slots() > self.room() {
                 return State::Entering(&callee.target);
             }
             self.interpret(header.add(1), 0)
+        }
+    }
+
+    /// Adds the references that a function which holds its buffer parameters takes over.
+    #[cold]
+    unsafe fn hand_over_buffers(&mut self, params: &[Ty]) {
+        for (slot, _) in (HEADER_SLOTS..).zip(params).filter(|param| *param.1 == Ty::HeldBuffer) {
+            // SAFETY: the frame holds the arguments, and this one is a live buffer.
+            unsafe { (*(*self.context.frame.add(slot) as *const loomvm_abi::Object)).retain() };
         }
     }
 
@@ -91,13 +108,10 @@ impl Machine {
                     state.place().into_iter().for_each(|place| self.take_sample(place));
                 }
                 match state {
-                    State::Entering(target) => self.enter(&*target),
-                    State::AtLoop(head) => self.pass_loop_head(head),
                     State::Interpreting(ip, acc) => Ok(self.interpret(ip, acc)),
-                    #[cfg(jit)]
-                    State::AtSafepoint(_) => self.pass_safepoint(),
-                    State::Failed(place) => return Err(self.unwind(place)),
+                    State::Failed(place) => Ok(self.unwind(place)?),
                     State::Returned => return Ok(Outcome::Returned),
+                    _ => self.pass(state),
                 }
             };
             state = match next {
@@ -114,6 +128,50 @@ impl Machine {
         }
     }
 
+    /// Goes on from a safepoint.
+    #[inline]
+    unsafe fn pass(&mut self, state: State) -> Result<State, Error> {
+        // SAFETY: passed on from the caller.
+        unsafe {
+            if let Some(place) = self.has_work_for_safepoint().then(|| state.place()).flatten()
+                && let Some(next) = self.tend_heap(state, place)?
+            {
+                return Ok(next);
+            }
+            match state {
+                State::Entering(target) => self.enter(&*target),
+                State::AtLoop(head) => self.pass_loop_head(head),
+                State::Served(next) => {
+                    let ended = self.next_slice(true)?;
+                    self.meter.carry_over(ended);
+                    Ok(State::Interpreting(next, *(*next.sub(1)).result_in(self.context.frame)))
+                }
+                #[cfg(jit)]
+                State::AtSafepoint(_) => self.pass_safepoint(),
+                State::Interpreting(..) | State::Failed(_) | State::Returned => Ok(state),
+            }
+        }
+    }
+
+    /// Goes on after `call`, whose callee has left this many results in its frame.
+    ///
+    /// # Safety
+    /// `call` must be where the caller of the frame `callee` waits.
+    pub(super) unsafe fn return_to_interpreted(
+        &mut self,
+        call: *const Instr,
+        callee: *mut u64,
+        results: usize,
+    ) -> State {
+        // SAFETY: passed on from the caller.
+        unsafe {
+            let result = (results == 1).then(|| *callee.add(HEADER_SLOTS));
+            let (caller, next) = Instr::return_to(call, callee, result);
+            self.context.frame = caller;
+            State::Interpreting(next, result.unwrap_or(0))
+        }
+    }
+
     /// Ends a paused call, if there is one, and the host's loans to it.
     ///
     /// # Safety
@@ -122,6 +180,7 @@ impl Machine {
         // SAFETY: a paused machine is where its state says; the rest is passed on from the caller.
         unsafe {
             if let Some(place) = self.paused.take().and_then(State::place) {
+                self.fail(Error::new(crate::ErrorKind::Cancelled, "the call was abandoned"));
                 drop(self.unwind(place));
             }
             buffers::settle(self, loans_are_valid);
@@ -189,6 +248,7 @@ impl Machine {
             Halt::ReturnedToHost => State::Returned,
             Halt::Entering => State::Entering(position as *const Target),
             Halt::Safepoint => State::AtLoop(position as *const Instr),
+            Halt::Served => State::Served(position as *const Instr),
             Halt::Failed => State::Failed(Place::Interpreted(position)),
             #[cfg(jit)]
             // SAFETY: the frame has just returned.

@@ -1,15 +1,15 @@
 //! Walks the frames of both tiers by their site records.
 
+use super::sites::{self, Found};
 use crate::StackFrame;
 use crate::interp::{HOST_CALLER, NATIVE_CALLER};
 use crate::program::{Linked, Target};
 use cranelift_entity::PrimaryMap;
-use loomvm_spec::frame::{HEADER_SLOTS, POSITION_SLOT, RETURN_SLOT};
+use loomvm_spec::Ty;
+use loomvm_spec::frame::{HEADER_SLOTS, POSITION_SLOT, RETURN_SLOT, SEEN_MARK};
 use loomvm_spec::ids::{FuncId, Loc, Location};
 use loomvm_spec::sets::Set;
-use loomvm_spec::sites::{Site, SiteTable};
-use std::ops::{ControlFlow, Range};
-use std::sync::Arc;
+use std::ops::ControlFlow;
 
 /// Where a frame has stopped.
 #[derive(Clone, Copy)]
@@ -25,50 +25,72 @@ pub(crate) enum Place {
 // Invariant: `slots` is a frame that is where `record` says.
 pub(super) struct Frame<'a> {
     linked: &'a Linked,
-    slots: *const u64,
+    pub slots: *mut u64,
+    pub place: Place,
     record: Record<'a>,
 }
 
+#[derive(Clone, Copy)]
 enum Record<'a> {
     Entry(&'a Target),
-    Site(&'a SiteTable, &'a Site),
+    Site(&'a Found),
 }
 
 /// One call of the source, which may have been inlined: its function, and where that is.
 pub(crate) type Call = (FuncId, Location);
 
 impl Frame<'_> {
+    /// The slot and type of each argument of a frame that has not begun.
+    fn arguments<'a>(&'a self, target: &'a Target) -> impl Iterator<Item = (usize, Ty)> {
+        (HEADER_SLOTS..).zip(self.linked.params(target).iter().copied())
+    }
+
     /// Visits each word that may hold a reference, with whether it is a pointer.
     pub fn for_each_root(&self, mut visit: impl FnMut(u64, bool)) {
         // SAFETY: by the invariant, the slots that the record names have been written.
-        let mut slot = |slot: usize, is_pointer: bool| visit(unsafe { *self.slots.add(slot) }, is_pointer);
+        let mut slot = |slot: usize, ty: Ty| visit(unsafe { *self.slots.add(slot) }, ty.is_pointer());
         match self.record {
             Record::Entry(target) => {
-                let params = self.linked.params(target).iter().enumerate();
-                params
-                    .filter(|(_, ty)| ty.is_linear())
-                    .for_each(|(position, ty)| slot(HEADER_SLOTS + position, ty.is_pointer()));
+                self.arguments(target).filter(|arg| arg.1.is_linear()).for_each(|arg| slot(arg.0, arg.1))
             }
-            Record::Site(_, site) if site.held == Set::EMPTY => {}
-            Record::Site(table, site) => {
-                table.held(site).for_each(|root| slot(root.slot as usize, root.ty.is_pointer()))
+            Record::Site(found) if found.site.held == Set::EMPTY => {}
+            Record::Site(found) => found.table.held(&found.site).for_each(|root| slot(root.slot as usize, root.ty)),
+        }
+    }
+
+    /// Visits each slot that holds a live term. Gives a bit for each register that does.
+    #[inline]
+    pub fn for_each_term(&self, mut visit: impl FnMut(*mut u64)) -> u16 {
+        let mut slot = |slot: usize| visit(self.slots.wrapping_add(slot));
+        match self.record {
+            Record::Entry(target) => {
+                self.arguments(target).filter(|arg| arg.1 == Ty::Term).for_each(|arg| slot(arg.0));
+                0
+            }
+            Record::Site(found) => {
+                found.term_slots.iter().for_each(|&term| slot(term as usize));
+                found.term_registers
             }
         }
+    }
+
+    /// If it waits in a call that catches: the callee, and the callee's frame.
+    pub fn handler(&self) -> Option<(FuncId, *mut u64)> {
+        let Record::Site(found) = self.record else { return None };
+        Some((found.catches?, self.slots.wrapping_add(found.table.frame_slots as usize)))
     }
 
     /// The calls that were inlined where the frame is, innermost first, and then its own.
     pub fn calls(&self) -> impl Iterator<Item = Call> {
         let (function, locations, loc): (FuncId, &PrimaryMap<Loc, Location>, Loc) = match self.record {
             Record::Entry(target) => {
-                let body = self.linked.module.functions[target.function]
-                    .body
-                    .as_ref()
-                    .expect("only a defined function is entered");
-                (target.function, &body.locations, Loc::from_u32(0))
+                let body = self.linked.module.functions[target.function].body.as_ref();
+                (target.function, &body.expect("only a defined function is entered").locations, Loc::from_u32(0))
             }
-            Record::Site(table, site) => (table.function, &table.locations, site.loc),
+            Record::Site(found) => (found.table.function, &found.table.locations, found.site.loc),
         };
         std::iter::successors(Some(locations[loc]), |at| at.inlined.map(|inlined| locations[inlined.call]))
+            .filter(|at| at.column != Location::LEFT)
             .map(move |at| (at.inlined.map_or(function, |inlined| inlined.callee), Location { inlined: None, ..at }))
     }
 }
@@ -87,31 +109,32 @@ pub(crate) fn describe(linked: &Linked, (function, at): Call) -> StackFrame {
 ///
 /// # Safety
 /// `slots` must be the top frame of a stopped process of `linked`, and be at `place`.
+#[inline]
 pub(super) unsafe fn walk(
     linked: &Linked,
-    mut slots: *const u64,
-    place: Place,
+    mut slots: *mut u64,
+    mut place: Place,
     mut visit: impl FnMut(Frame<'_>) -> ControlFlow<()>,
 ) {
-    let mut code = CodeCache { linked, last: None };
-    let mut next = Some(place);
+    let (mut found, mut is_top) = (None::<std::rc::Rc<Found>>, true);
     // SAFETY: each frame is at the site that its callee's header names, and lies its own size below that.
     unsafe {
-        while let Some(place) = next {
+        loop {
             let record = match place {
                 Place::Entry(target) => Record::Entry(&*target),
                 Place::Interpreted(address) | Place::Compiled(address) => {
-                    let (start, table) = code.at(address);
-                    Record::Site(table, table.at((address - start) as u32).expect("code stops only at its sites"))
+                    // A deep stack mostly repeats one site.
+                    found.take_if(|last| last.address != address);
+                    let found = found.get_or_insert_with(|| sites::find(linked, address));
+                    slots = slots.sub(if is_top { 0 } else { found.table.frame_slots as usize });
+                    Record::Site(found)
                 }
             };
-            if visit(Frame { linked, slots, record }).is_break() {
+            if visit(Frame { linked, slots, place, record }).is_break() {
                 return;
             }
-            next = caller(linked, slots, place);
-            if let Some(Place::Interpreted(address) | Place::Compiled(address)) = next {
-                slots = slots.sub(code.at(address).1.frame_slots as usize);
-            }
+            let Some(caller) = caller(linked, slots, place) else { return };
+            (place, is_top) = (caller, false);
         }
     }
 }
@@ -121,35 +144,22 @@ pub(super) unsafe fn walk(
 /// # Safety
 /// `frame` must be at `place`.
 #[cfg_attr(not(jit), allow(unused_variables))]
+#[inline]
 unsafe fn caller(linked: &Linked, frame: *const u64, place: Place) -> Option<Place> {
     // SAFETY: only the slots that the frame's caller wrote are read.
     unsafe {
+        let mark = if linked.module.has_terms() { SEEN_MARK } else { 0 };
+        let compiled = || Some(Place::Compiled(*frame.add(RETURN_SLOT) as usize & !mark));
         #[cfg(jit)]
         if let Place::Compiled(_) = place
-            && linked.compiler.started().is_some_and(|jit| *frame.add(RETURN_SLOT) as usize != jit.resume_stub())
+            && linked.compiler.started().is_some_and(|jit| !jit.resumes(*frame.add(RETURN_SLOT)))
         {
-            return Some(Place::Compiled(*frame.add(RETURN_SLOT) as usize));
+            return compiled();
         }
         match *frame.add(POSITION_SLOT) as usize {
             position if position == HOST_CALLER.as_ptr() as usize => None,
-            position if position == NATIVE_CALLER.as_ptr() as usize => {
-                Some(Place::Compiled(*frame.add(RETURN_SLOT) as usize))
-            }
+            position if position == NATIVE_CALLER.as_ptr() as usize => compiled(),
             position => Some(Place::Interpreted(position)),
         }
-    }
-}
-
-/// Deep stacks repeat one function, which is then looked up once.
-struct CodeCache<'a> {
-    linked: &'a Linked,
-    last: Option<(Range<usize>, Arc<SiteTable>)>,
-}
-
-impl CodeCache<'_> {
-    fn at(&mut self, address: usize) -> (usize, &SiteTable) {
-        self.last.take_if(|(range, _)| !range.contains(&address));
-        let (range, table) = self.last.get_or_insert_with(|| self.linked.code_at(address));
-        (range.start, table)
     }
 }

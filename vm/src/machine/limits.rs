@@ -12,7 +12,7 @@ pub struct Limits {
     pub fuel: Option<u64>,
     /// When running must end.
     pub deadline: Option<Instant>,
-    /// Bytes of stack and of buffers that the program makes. Providers' own memory is not counted.
+    /// Bytes of stack, of terms and of buffers that the program makes. Providers' own memory is not counted.
     pub max_memory: Option<usize>,
     /// Bytes of stack; 1 GiB by default.
     pub max_stack: usize,
@@ -26,13 +26,15 @@ impl Default for Limits {
 
 pub(crate) struct Memory {
     used: usize,
+    /// What the heap had after its latest collection.
+    heap_bytes: usize,
     limit: usize,
     pub pool: Pool,
 }
 
 impl Memory {
     pub(super) fn new(limits: &Limits) -> Self {
-        Self { used: 0, limit: limits.max_memory.unwrap_or(usize::MAX), pool: Pool::default() }
+        Self { used: 0, heap_bytes: 0, limit: limits.max_memory.unwrap_or(usize::MAX), pool: Pool::default() }
     }
 
     pub(super) fn is_unused(&self) -> bool {
@@ -40,7 +42,19 @@ impl Memory {
     }
 
     pub(super) fn available(&self) -> usize {
+        self.heap_budget().saturating_sub(self.heap_bytes)
+    }
+
+    pub(super) fn heap_budget(&self) -> usize {
         self.limit - self.used
+    }
+
+    pub(super) fn set_heap_bytes(&mut self, bytes: usize) {
+        self.heap_bytes = bytes;
+    }
+
+    pub(super) fn heap_refusal(&self) -> Error {
+        self.refusal(usize::MAX, "the heap")
     }
 
     /// Counts `bytes` for `purpose` if the limit allows them and `allocate` gets them.
@@ -67,7 +81,8 @@ impl Memory {
         let message = if bytes > self.available() && self.limit != usize::MAX {
             format!(
                 "memory limit: {purpose} would pass the limit of {} bytes, of which {} are in use",
-                self.limit, self.used
+                self.limit,
+                self.limit - self.available()
             )
         } else {
             format!("memory limit: {purpose} is larger than the system allows")

@@ -15,6 +15,12 @@ const FORCED_TIER_UP_SLICE: u64 = 8;
 const FIRST_PACE: u64 = 4;
 const RESPONSE: Duration = Duration::from_micros(500);
 
+const MOST_OVERDRAWN: u64 = 1 << 22;
+
+fn out_of_fuel() -> Error {
+    Error::new(ErrorKind::OutOfFuel, "fuel limit: the program ran out of fuel")
+}
+
 /// Cancels a process's call from any thread.
 #[derive(Clone, Debug, Default)]
 pub struct CancelHandle(Arc<AtomicBool>);
@@ -34,11 +40,14 @@ pub(crate) struct Meter {
     cancel: Option<CancelHandle>,
     /// The length of the current slice.
     slice: u64,
+    unsampled: u64,
     /// The longest slice that keeps interrupts prompt, and when the current one began.
     pace: (u64, Option<Instant>),
     interpreted_slice: u64,
     /// Samples must come at an even pace too.
     is_profiled: bool,
+    /// Every reduction ends a slice, so that each safepoint collects.
+    is_stressed: bool,
     pub random: fastrand::Rng,
 }
 
@@ -56,16 +65,18 @@ impl Meter {
             deadline: limits.deadline,
             cancel: None,
             slice: 0,
+            unsampled: 0,
             pace: (FIRST_PACE, None),
             interpreted_slice,
             is_profiled: settings.profile,
+            is_stressed: settings.stress_collector,
             random,
         }
     }
 
     /// A new process starts at a random point of a slice, so that short-lived ones are sampled too.
     pub(super) fn first_slice(&mut self, reductions: &mut i64) {
-        if !self.is_paced() {
+        if !self.is_paced() && !self.is_stressed {
             let length = self.random.u64(..self.interpreted_slice);
             self.deal(reductions, length);
             self.slice = self.interpreted_slice;
@@ -77,7 +88,7 @@ impl Meter {
         self.check_interrupts()?;
         if let Some(fuel) = &mut self.fuel {
             let left = fuel.checked_add_signed(*reductions);
-            *fuel = left.ok_or_else(|| Error::new(ErrorKind::OutOfFuel, "fuel limit: the program ran out of fuel"))?;
+            *fuel = left.ok_or_else(out_of_fuel)?;
         }
         let is_forced = self.interpreted_slice == FORCED_TIER_UP_SLICE;
         let mut usual = if is_interpreting || is_forced { self.interpreted_slice } else { LONG_SLICE };
@@ -89,9 +100,10 @@ impl Meter {
             usual = usual.min(self.pace.0);
         }
         // Lengths vary, so that samples do not lock onto one place in a loop.
-        let (ended, length) = (self.slice, self.random.u64(usual / 2..usual + usual / 2));
-        self.deal(reductions, length);
-        Ok(ended)
+        let (ended, length) =
+            (self.slice + std::mem::take(&mut self.unsampled), self.random.u64(usual / 2..usual + usual / 2));
+        self.deal(reductions, if self.is_stressed { 0 } else { length });
+        Ok(ended.max(self.is_stressed.into()))
     }
 
     fn is_paced(&self) -> bool {
@@ -102,6 +114,25 @@ impl Meter {
         self.slice = length.min(self.fuel.unwrap_or(u64::MAX));
         self.fuel = self.fuel.map(|fuel| fuel - self.slice);
         *reductions = self.slice as i64;
+    }
+
+    /// Ends the slice here, so that the next safepoint is taken. What is left of it is not lost.
+    pub fn cut_slice(&mut self, reductions: &mut i64) {
+        if let Ok(left) = u64::try_from(*reductions) {
+            self.fuel = self.fuel.map(|fuel| fuel.saturating_add(left + 1));
+            (self.slice, *reductions) = (self.slice.saturating_sub(left), -1);
+        }
+    }
+
+    /// Has the end of the current slice report these reductions too, which no sample has stood for.
+    pub fn carry_over(&mut self, reductions: u64) {
+        self.unsampled += reductions;
+    }
+
+    /// A call that runs out of fuel may be resumed, but not in the middle of an op. So only an op that is far past it fails.
+    pub(super) fn check_overdraft(&self, reductions: i64) -> Result<(), Error> {
+        let is_overdrawn = |fuel: u64| fuel.saturating_add(MOST_OVERDRAWN).checked_add_signed(reductions).is_none();
+        if reductions < 0 && self.fuel.is_some_and(is_overdrawn) { Err(out_of_fuel()) } else { Ok(()) }
     }
 
     /// Takes back what is left of the slice, so that the next reduction looks at the limits anew.

@@ -1,16 +1,20 @@
 //! The state of one process, and the driver that runs it.
 
+mod collect;
 mod driver;
+mod exception;
 mod frames;
 mod limits;
 mod meter;
 #[cfg(jit)]
 mod native;
 mod profiler;
+mod sites;
 mod stack;
 mod unwind;
 
 pub(crate) use driver::{Outcome, State};
+pub(crate) use exception::module_name;
 pub use limits::Limits;
 pub use meter::CancelHandle;
 pub use profiler::{Activity, Sample};
@@ -21,8 +25,9 @@ use crate::{Error, ErrorKind, Program};
 use limits::Memory;
 use loomvm_abi::{Call, FAILED, FAILURE_PANIC, OK, Status, Str};
 use loomvm_spec::Ty;
-use loomvm_spec::frame::Context;
+use loomvm_spec::frame::{BUMP_OFFSET, Context};
 use loomvm_spec::ids::FuncId;
+use loomvm_terms::Heap;
 use meter::Meter;
 use stack::Stack;
 use std::ffi::c_void;
@@ -32,6 +37,7 @@ use std::ptr::null_mut;
 #[repr(C)]
 pub(crate) struct Machine {
     pub context: Context,
+    pub heap: Heap,
     /// The interpreter's counter register, across a safepoint.
     pub loop_counter: u64,
     pub memory: Memory,
@@ -42,6 +48,7 @@ pub(crate) struct Machine {
     /// Where a call that ran out of fuel waits.
     pub paused: Option<State>,
     pub profiler: Option<Box<profiler::Profiler>>,
+    rare: Option<Box<Rare>>,
     /// The first failure of the running call.
     failure: Option<Error>,
     /// The function of the first frame.
@@ -53,6 +60,15 @@ pub(crate) struct Machine {
     pub program: Program,
 }
 
+const _: () = assert!(std::mem::offset_of!(Machine, heap) == BUMP_OFFSET);
+
+/// What most processes never need.
+#[derive(Default)]
+pub(crate) struct Rare {
+    pub caught: exception::Caught,
+    pub suspension: collect::Suspension,
+}
+
 // SAFETY: its pointers lead to what it owns alone, to its immutable program, or to objects and
 // provider state, which the ABI lets move between threads.
 unsafe impl Send for Machine {}
@@ -62,8 +78,7 @@ impl Machine {
         let linked = program.linked();
         let mut globals = linked.globals.clone();
         for _ in linked.module.globals.values().filter(|global| global.ty == Ty::Buffer) {
-            // SAFETY: the null buffer is static.
-            unsafe { (*buffers::null()).object.retain() };
+            buffers::held_null();
         }
         let context = Context {
             call: Call { fail: record_failure },
@@ -78,6 +93,10 @@ impl Machine {
         };
         let mut machine = Box::new(Self {
             context,
+            // SAFETY: the machine keeps the program alive, which has the environment and the literals. Its hooks
+            // expect the heap here.
+            heap: unsafe { Heap::new(&linked.environment) },
+            rare: None,
             loop_counter: 0,
             memory: Memory::new(limits),
             meter: Meter::new(limits, linked.settings),
@@ -91,6 +110,10 @@ impl Machine {
             globals,
             program: program.clone(),
         });
+        machine.heap.set_budget(machine.memory.heap_budget());
+        if linked.settings.stress_collector {
+            machine.heap.stress();
+        }
         machine.meter.first_slice(&mut machine.context.reductions);
         machine
     }
@@ -98,6 +121,15 @@ impl Machine {
     #[inline]
     pub fn as_call(&mut self) -> *mut Call {
         std::ptr::from_mut(self).cast()
+    }
+
+    pub fn rare(&mut self) -> &mut Rare {
+        self.rare.get_or_insert_default()
+    }
+
+    /// Records a failure if work that cannot pause has used more than all the fuel, by a good deal.
+    pub fn check_fuel(&mut self) -> Status {
+        self.meter.check_overdraft(self.context.reductions).map_err(|error| self.fail(error)).map_or(FAILED, |()| OK)
     }
 
     /// Records a failure, unless one came first.
@@ -118,6 +150,7 @@ impl Drop for Machine {
         // Each global holds a reference, and each state is its provider's.
         unsafe {
             self.abandon(false);
+            self.heap.clear();
             let call = self.as_call();
             let this = call.cast::<Self>();
             let (program, globals, provider_states) = (&(*this).program, &(*this).globals, &(*this).provider_states);

@@ -47,7 +47,7 @@ impl Machine {
                 frame::Place::Slot(_) => return None,
             }
         }
-        let native = target.native.get().filter(|_| results.len() <= 1)?;
+        let native = target.native.get().filter(|_| results.len() <= 1 && target.params.is_none())?;
         // SAFETY: passed on from the caller. The function's prologue checks the stack, and only the
         // register of its result is read.
         unsafe {
@@ -152,7 +152,7 @@ impl Machine {
         unsafe {
             match stop {
                 Stop::Entering => {
-                    if *frame.add(RETURN_SLOT) != self.jit().resume_stub() as u64 {
+                    if !self.jit().resumes(*frame.add(RETURN_SLOT)) {
                         *frame.add(POSITION_SLOT) = NATIVE_CALLER.as_ptr() as u64;
                     }
                     let target = position as *const Target;
@@ -164,16 +164,15 @@ impl Machine {
                 Stop::Returned => {
                     let call = *frame.add(POSITION_SLOT) as *const Instr;
                     let is_host = call == HOST_CALLER.as_ptr();
-                    let function = if is_host { self.called } else { (*(*call).callee()).target.function };
-                    let results = &linked.module.functions[function].signature.results;
+                    let function = if is_host {
+                        Some(self.called)
+                    } else {
+                        (*call).callee().map(|callee| (*callee).target.function)
+                    };
+                    let results = function
+                        .map_or(&[Ty::Term][..], |function| &linked.module.functions[function].signature.results);
                     self.exchange::<false>(results);
-                    if is_host {
-                        return State::Returned;
-                    }
-                    let result = (results.len() == 1).then(|| *frame.add(HEADER_SLOTS));
-                    let (caller, next) = Instr::return_to(call, frame, result);
-                    self.context.frame = caller;
-                    State::Interpreting(next, result.unwrap_or(0))
+                    if is_host { State::Returned } else { self.return_to_interpreted(call, frame, results.len()) }
                 }
                 Stop::Safepoint => State::AtSafepoint(position),
                 Stop::Failed => State::Failed(Place::Compiled(position)),

@@ -1,46 +1,92 @@
-//! Ends a failed call (O32).
+//! After a failure, releases what frames hold, up to a handler or to the host (O32).
 
-use super::Machine;
+use super::exception::{Exception, TRACED_IN_TERM, Trace};
 use super::frames::{self, Place};
-use crate::runtime::objects;
+use super::{Machine, State};
+use crate::interp::Instr;
+use crate::runtime::{buffers, objects};
 use crate::{Error, ErrorKind};
-use loomvm_spec::Trap;
+use loomvm_spec::Ty;
+use loomvm_spec::frame::HEADER_SLOTS;
+use loomvm_spec::ids::FuncId;
+use loomvm_spec::term::NIL;
 use std::ops::ControlFlow;
 
-/// How many of the innermost calls an error lists.
-const TRACED_CALLS: usize = 32;
+/// A call that catches: where its frame waits, its callee, and that one's frame.
+type Handler = (Place, FuncId, *mut u64);
 
 impl Machine {
-    /// Releases what every frame holds, from the context's outward, and gives the failure with its stack.
+    /// Goes on after the nearest catching call, if the failure is an exception and there is one. Otherwise
+    /// leaves no frame, and gives the failure with its stack.
     ///
     /// # Safety
     /// The context's frame must be at `place`.
     #[cold]
-    pub(super) unsafe fn unwind(&mut self, place: Place) -> Error {
-        if let Some(trap) = Trap::from_code(std::mem::take(&mut self.context.trap)) {
-            self.fail(Error::of_trap(trap));
-        }
+    pub(super) unsafe fn unwind(&mut self, place: Place) -> Result<State, Error> {
         // Taken now, so that it is not one of a finalizer below.
-        let error = self
-            .failure
-            .take()
-            .unwrap_or_else(|| Error::new(ErrorKind::Provider, "a provider failed, and gave no reason"));
-        let (linked, top, call) = (self.linked(), self.context.frame, self.as_call());
-        let (mut stack, mut calls) = (Vec::new(), 0);
-        // SAFETY: passed on from the caller. Each frame is visited once, and is then given up.
+        let mut failure = self.take_failure();
+        let (linked, top, this) = (self.linked(), self.context.frame, std::ptr::from_mut(self));
+        let (mut trace, mut handler) = (Trace::default(), None::<Handler>);
+        // SAFETY: passed on from the caller. Each frame above the handler is visited once, and is then given up.
         unsafe {
             frames::walk(linked, top, place, |frame| {
-                frame.for_each_root(|word, is_pointer| _ = objects::release(call, word, is_pointer));
-                for call in frame.calls() {
-                    stack.extend((calls < TRACED_CALLS).then(|| frames::describe(linked, call)));
-                    calls += 1;
+                frame.calls().for_each(|call| trace.push(linked, call));
+                if handler.is_none() && failure.is_ok() && frame.slots != top {
+                    handler = frame.handler().map(|(callee, slots)| (frame.place, callee, slots));
                 }
-                ControlFlow::Continue(())
+                if handler.is_none() {
+                    frame.for_each_root(|word, is_pointer| {
+                        objects::release(this.cast(), word, is_pointer);
+                        // A panic cannot be caught, whatever failed before it.
+                        let panic = (*this).failure.take().filter(|error| error.kind() == ErrorKind::Panic);
+                        if let Some(panic) = panic.filter(|_| failure.is_ok() && linked.module.has_terms()) {
+                            failure = Err(panic);
+                        }
+                    });
+                }
+                if handler.is_some() && trace.len() >= TRACED_IN_TERM {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                }
             });
         }
-        self.failure = None;
+        let error = match (failure, handler) {
+            // SAFETY: the frames above the handler's have been given up.
+            (Ok(exception), Some(handler)) => return Ok(unsafe { self.catch(exception, trace, handler) }),
+            (Ok(exception), None) => self.uncaught(exception, trace),
+            (Err(error), _) => trace.attach_to(linked, error),
+        };
+        self.rare = None;
         self.meter.end_slice(&mut self.context.reductions);
         self.free_stack();
-        error.with_stack(stack, calls.saturating_sub(TRACED_CALLS))
+        Err(error)
+    }
+
+    /// Returns to the handler's frame as its callee would, with results that are all null.
+    unsafe fn catch(&mut self, exception: Exception, trace: Trace, (place, callee, frame): Handler) -> State {
+        self.remember(exception, trace);
+        self.settle_heap();
+        let results = &self.linked().module.functions[callee].signature.results;
+        // SAFETY: a caller makes room for its callee's results, and waits at `place`. The null buffer is static.
+        unsafe {
+            for (slot, ty) in (HEADER_SLOTS..).zip(results) {
+                *frame.add(slot) = match ty {
+                    Ty::Term => NIL,
+                    Ty::Buffer => buffers::held_null(),
+                    _ => 0,
+                };
+            }
+            match place {
+                #[cfg(jit)]
+                Place::Compiled(address) => {
+                    (self.context.frame, self.context.position) = (frame, callee.as_u32() as usize);
+                    *frame.add(loomvm_spec::frame::RETURN_SLOT) = address as u64;
+                    self.return_to_compiled()
+                }
+                Place::Interpreted(call) => self.return_to_interpreted(call as *const Instr, frame, results.len()),
+                _ => unreachable!("only a frame that has begun makes a call"),
+            }
+        }
     }
 }

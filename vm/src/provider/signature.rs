@@ -13,6 +13,8 @@ pub enum Type {
     Scalar(Scalar),
     /// Bytes, or null.
     Buffer,
+    /// A dynamic value.
+    Term,
     /// An owner.
     Ref(QualifiedName),
     /// A pointer.
@@ -24,7 +26,7 @@ impl Type {
     pub fn payload(&self) -> Option<&QualifiedName> {
         match self {
             Self::Ref(payload) | Self::Ptr(payload) => Some(payload),
-            Self::Scalar(_) | Self::Buffer => None,
+            Self::Scalar(_) | Self::Buffer | Self::Term => None,
         }
     }
 
@@ -34,6 +36,7 @@ impl Type {
             Ty::Ref(payload) => Self::Ref(module.types[payload].clone()),
             Ty::Ptr(payload) => Self::Ptr(module.types[payload].clone()),
             Ty::Buffer | Ty::HeldBuffer | Ty::Covered => Self::Buffer,
+            Ty::Term => Self::Term,
         }
     }
 
@@ -60,6 +63,7 @@ impl fmt::Display for Type {
         match self {
             Self::Scalar(scalar) => scalar.fmt(f),
             Self::Buffer => f.write_str("buffer"),
+            Self::Term => f.write_str("term"),
             Self::Ref(payload) => write!(f, "ref<{}.{}>", payload.namespace, payload.name),
             Self::Ptr(payload) => write!(f, "ptr<{}.{}>", payload.namespace, payload.name),
         }

@@ -9,6 +9,7 @@ use crate::machine::Machine;
 use crate::{Error, ErrorKind};
 use loomvm_abi::{Buffer, Call, OK, Object, Status, Str, TypeDescriptor};
 use loomvm_sdk::internal::Shared;
+use loomvm_terms::bits::Bytes;
 use std::alloc::{Layout, alloc, alloc_zeroed, dealloc, handle_alloc_error};
 use std::ptr::{NonNull, null_mut};
 use std::sync::atomic::Ordering;
@@ -34,6 +35,8 @@ struct Block {
     identity: usize,
     /// Bytes that the host moved in, or a copy of those that it lent.
     owned: Option<Vec<u8>>,
+    /// Or the bytes of a binary.
+    binary: Option<Bytes>,
 }
 
 /// As a leaf, a buffer never waits behind other finalizers, and so is freed with its own process's `call`.
@@ -44,7 +47,7 @@ impl Block {
     const fn new(data: *mut u8, length: usize, is_writable: bool, identity: usize) -> Self {
         let (object, writable) = (Object::new(&DESCRIPTOR.0[0]), if is_writable { length } else { 0 });
         let buffer = Buffer { object, data, readable: length, writable, is_writable };
-        Self { buffer, size: 0, charge: 0, identity, owned: None }
+        Self { buffer, size: 0, charge: 0, identity, owned: None, binary: None }
     }
 }
 
@@ -55,6 +58,13 @@ pub(crate) fn null() -> *const Buffer {
     unsafe impl Sync for Null {}
     static NULL: Null = Null(Block::new(null_mut(), 0, false, 0));
     std::ptr::from_ref(&NULL.0).cast()
+}
+
+/// The null buffer, with a reference for the caller.
+pub(crate) fn held_null() -> u64 {
+    // SAFETY: it is static.
+    unsafe { (*null()).object.retain() };
+    null() as u64
 }
 
 /// What tells the allocation of `buffer` from every other live one.
@@ -246,6 +256,17 @@ pub(crate) unsafe fn lend(machine: &mut Machine, bytes: *mut [u8], is_writable: 
     add_host_buffer(machine, Block::new(bytes.cast(), bytes.len(), is_writable, identity as usize))
 }
 
+/// A read-only buffer of a binary's bytes, with one reference.
+pub(crate) fn of_binary(machine: &mut Machine, bytes: Bytes) -> u64 {
+    let block = machine.memory.pool.take(SMALLEST);
+    // SAFETY: the smallest block has room for a header. The bytes stay in place, and are never written.
+    unsafe {
+        let header = Block::new(bytes.as_ptr().cast_mut(), bytes.len(), false, block as usize);
+        block.write(Block { size: SMALLEST, binary: Some(bytes), ..header });
+    }
+    block as u64
+}
+
 /// A writable buffer that takes over `bytes`.
 pub(crate) fn adopt(machine: &mut Machine, mut bytes: Vec<u8>) -> u64 {
     let (data, length) = (bytes.as_mut_ptr(), bytes.len());
@@ -280,7 +301,7 @@ pub(crate) unsafe fn settle(machine: &mut Machine, still_valid: bool) {
 
 /// # Safety
 /// The buffer must not be null, and nothing may write to it while the slice is used.
-unsafe fn bytes(buffer: &Buffer) -> &[u8] {
+pub(crate) unsafe fn bytes(buffer: &Buffer) -> &[u8] {
     // SAFETY: passed on from the caller.
     unsafe { std::slice::from_raw_parts(buffer.data, buffer.readable) }
 }

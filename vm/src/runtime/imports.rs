@@ -10,6 +10,7 @@ use loomvm_spec::frame::{Context, ImportEntry, Service};
 use loomvm_spec::ids::ImportId;
 use loomvm_spec::types::PROTECTED_BIT;
 use loomvm_spec::{Scalar, Signature, Ty};
+use loomvm_terms::builtins::Builtin;
 use std::ffi::c_void;
 use std::time::Instant;
 
@@ -27,11 +28,14 @@ pub(crate) enum Entry {
     },
     /// The program's registry keeps it alive.
     Closure(*const Closure),
+    /// The optimizer replaces each call of this, and of the next.
+    Builtin(&'static Builtin),
+    Apply,
 }
 
 /// An import whose signature was found equal to its provider's.
 pub(crate) struct Binding {
-    entry: Entry,
+    pub entry: Entry,
     signature: Signature,
     /// The position and descriptor of each result whose type is another provider's. Safe code could
     /// have such a handle from an engine where that namespace means other code, so it is checked.
@@ -98,8 +102,9 @@ impl Binding {
         }
         let Signature { params, results } = &self.signature;
         // C compilers differ on what a caller must put above a narrow float's bits.
-        let needs_slots =
-            results.contains(&Ty::Buffer) || params.iter().any(|ty| ty.scalar().is_some_and(Scalar::is_narrow_float));
+        let needs_slots = results.contains(&Ty::Buffer)
+            || results.contains(&Ty::Term)
+            || params.iter().any(|ty| ty.scalar().is_some_and(Scalar::is_narrow_float));
         match self.entry {
             Entry::Native { direct, is_slow: false, .. }
                 if !direct.is_null() && !needs_slots && self.timed.is_none() && self.foreign_results.is_empty() =>
@@ -129,7 +134,11 @@ impl Binding {
                     uniform(machine.cast(), slots, published) | (*machine).check_interrupts()
                 }
                 Entry::Closure(closure) => (*closure).call(machine.cast(), slots, published),
+                Entry::Builtin(_) | Entry::Apply => unreachable!("no call of such an import is left"),
             };
+            if results.contains(&Ty::Term) {
+                (*machine).settle_heap();
+            }
             if let Some(((import, began), profiler)) = timer.zip((*machine).profiler.as_mut()) {
                 profiler.add_import_time(import, began.elapsed());
             }
@@ -149,10 +158,7 @@ impl Binding {
                 match ty {
                     Ty::Scalar(scalar) => *word = scalar.canonical(*word),
                     Ty::Ptr(_) => *word = objects::protected(*word),
-                    Ty::Buffer if *word == 0 => {
-                        (*buffers::null()).object.retain();
-                        *word = buffers::null() as u64;
-                    }
+                    Ty::Buffer if *word == 0 => *word = buffers::held_null(),
                     _ => {}
                 }
             }
@@ -187,7 +193,9 @@ impl Binding {
     #[cold]
     #[inline(never)]
     unsafe fn discard(&self, machine: *mut Machine, published: *const u64) -> Status {
-        for (position, _) in self.signature.results.iter().enumerate().filter(|(_, ty)| ty.scalar().is_none()) {
+        for (position, _) in
+            self.signature.results.iter().enumerate().filter(|(_, ty)| ty.is_handle() || ty.is_buffer())
+        {
             // SAFETY: each such slot is still zero, or carries a reference.
             unsafe { objects::release(machine.cast(), *published.add(position), false) };
         }

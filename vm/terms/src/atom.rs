@@ -27,6 +27,7 @@ known_atoms! {
     BADARG "badarg" BADARITH "badarith" BADMAP "badmap" BADKEY "badkey" BADFUN "badfun" BADARITY "badarity"
     BADRECORD "badrecord" SYSTEM_LIMIT "system_limit" FUNCTION_CLAUSE "function_clause" OUT_OF_BOUNDS "out_of_bounds"
     UNREACHABLE "unreachable" PROVIDER_ERROR "provider_error" FILE "file" LINE "line" INCOMPLETE "incomplete"
+    UNDEF "undef"
 }
 
 /// The atoms after the known ones.

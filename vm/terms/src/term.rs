@@ -66,6 +66,14 @@ pub(crate) const fn has_kind(header: u64, kind: Kind) -> bool {
     header & ((1 << COUNT_SHIFT) - 1) == loomvm_spec::term::header(kind, 0)
 }
 
+/// # Safety
+/// `header` must have been made from a kind.
+#[inline(always)]
+pub(crate) unsafe fn kind_of(header: u64) -> Kind {
+    // SAFETY: passed on from the caller.
+    unsafe { std::mem::transmute::<u8, Kind>(((header & ((1 << COUNT_SHIFT) - 1)) >> KIND_SHIFT) as u8) }
+}
+
 /// Whether all words after `header` are terms.
 #[inline(always)]
 pub(crate) const fn holds_terms(header: u64) -> bool {
@@ -275,9 +283,8 @@ impl Term {
     /// Its kind if it is boxed.
     #[inline(always)]
     pub fn kind(self) -> Option<Kind> {
-        let kind = (self.header()? & ((1 << COUNT_SHIFT) - 1)) >> KIND_SHIFT;
-        // SAFETY: every header was made from a kind.
-        Some(unsafe { std::mem::transmute::<u8, Kind>(kind as u8) })
+        // SAFETY: by the invariant.
+        Some(unsafe { kind_of(self.header()?) })
     }
 
     /// Where a boxed term has its header.

@@ -2,7 +2,7 @@
 
 use super::linear::{Extension, Line, Linear, Sum};
 use super::trips::LIMIT;
-use crate::middle::builder::Builder;
+use loomvm_lowering::opt::builder::Builder;
 use loomvm_spec::Scalar;
 use loomvm_spec::ScalarOp::*;
 use loomvm_spec::ids::Value;

@@ -3,9 +3,9 @@
 
 use super::linear::Sum;
 use super::{Counted, Stream};
-use crate::middle::builder::Builder;
 use hashbrown::HashMap;
 use loomvm_lowering::bytecode::{Body, Inst};
+use loomvm_lowering::opt::builder::Builder;
 use loomvm_lowering::opt::duplicate::Copied;
 use loomvm_spec::Op;
 use loomvm_spec::ScalarOp::{Add, Bitcast, Mul};

@@ -3,10 +3,10 @@
 //! Everything is computed in 64 bits, from sign-extended operands. For a narrower value, only the low
 //! bits of that result are right, so extending it is linear only if it [stays in range](Extension).
 
-use crate::middle::builder::Builder;
 use hashbrown::HashMap;
 use loomvm_lowering::bytecode::Inst;
 use loomvm_lowering::opt::Defs;
+use loomvm_lowering::opt::builder::Builder;
 use loomvm_spec::ScalarOp::*;
 use loomvm_spec::ids::Value;
 use loomvm_spec::{Op, Scalar, Ty};

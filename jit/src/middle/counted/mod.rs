@@ -15,7 +15,6 @@ mod linear;
 mod trips;
 mod vectorize;
 
-use super::builder::Builder;
 use super::vector::Vectors;
 use bounds::Bounds;
 use cranelift_entity::SecondaryMap;
@@ -23,6 +22,7 @@ use hashbrown::HashMap;
 use linear::{Line, Linear, Lines, Sum};
 use loomvm_lowering::bytecode::{Body, Edge, Exit, Hints, Inst, Terminator, Values};
 use loomvm_lowering::opt::Defs;
+use loomvm_lowering::opt::builder::Builder;
 use loomvm_lowering::opt::duplicate::{Copied, Duplicator, is_copyable};
 use loomvm_lowering::opt::edit::use_counts;
 use loomvm_lowering::opt::loops::{Loops, has_cycle};

@@ -1,7 +1,7 @@
 //! How often a loop runs.
 
 use super::linear::{Line, Lines};
-use crate::middle::builder::Builder;
+use loomvm_lowering::opt::builder::Builder;
 use loomvm_spec::Scalar;
 use loomvm_spec::ScalarOp::{self, *};
 use loomvm_spec::ids::Value;

@@ -2,11 +2,11 @@
 //! summed in another order, and accesses that might overlap are tested first.
 
 use super::{Counted, Stream};
-use crate::middle::builder::Builder;
 use crate::middle::vector::{Node, NodeId, Place, VectorLoop, Vectors};
 use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
 use loomvm_lowering::bytecode::{BlockData, Body, Edge, Exit, Inst, Terminator, Values};
+use loomvm_lowering::opt::builder::Builder;
 use loomvm_spec::ScalarOp::{self, *};
 use loomvm_spec::ids::{Block, Value};
 use loomvm_spec::{Op, Scalar, Ty};

@@ -12,7 +12,7 @@ use crate::allocate::{Allocation, Output, RegClass};
 use crate::{Cpu, Error, Jit};
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, dynasm};
 use loomvm_spec::frame::SLOT_BYTES;
-use loomvm_spec::ids::Loc;
+use loomvm_spec::ids::{FuncId, Loc};
 use loomvm_spec::sites::Site;
 use loomvm_spec::{Scalar, Trap};
 use std::ops::Range;
@@ -21,10 +21,11 @@ use std::ops::Range;
 const MOST_BYTES: usize = 1 << 30;
 const LOOP_ALIGNMENT: usize = 32;
 
-/// The pool starts with the addresses of the stubs that code leaves through: these two, then one for each trap.
+/// The pool starts with the addresses of the stubs that code leaves through: these three, then one for each trap.
 const REFUSED_WORD: usize = 0;
 const SAFEPOINT_WORD: usize = 1;
-const FAILED_WORDS: usize = 2;
+const REFILL_WORD: usize = 2;
+const FAILED_WORDS: usize = 3;
 const STUB_WORDS: usize = FAILED_WORDS + 4;
 
 /// Code that is not at its address yet.
@@ -35,6 +36,9 @@ pub struct Image {
     pub frame_slots: u32,
     pub sites: Vec<Site>,
     pub lines: Vec<(u32, Loc)>,
+    /// The offset of each site at which a collection can happen, and its instruction.
+    pub safepoints: Vec<(u32, usize)>,
+    pub handlers: Vec<(u32, FuncId)>,
     /// The end of each six-byte call through the pool, and its target.
     far_calls: Vec<(usize, u64)>,
     /// The words that hold offsets in the code, and must hold addresses.
@@ -79,7 +83,7 @@ pub fn emit(jit: &Jit, function: &Function, allocation: &Output, cell: usize) ->
         return Err(Error::TooLarge);
     }
     let mut ops = Assembler::new(0);
-    let stubs = [jit.stubs.refused, jit.stubs.safepoint].into_iter().chain(jit.stubs.failed);
+    let stubs = [jit.stubs.refused, jit.stubs.safepoint, jit.stubs.refill].into_iter().chain(jit.stubs.failed);
     let mut emitter = Emitter {
         image: Image { frame_slots: frame_slots as u32, ..Image::default() },
         function,
@@ -141,7 +145,12 @@ impl<'a> Emitter<'a> {
 
     /// Records a site at the return address of the call just emitted.
     fn site(&mut self, inst: &Inst) {
-        self.image.sites.push(Site { offset: self.offset() as u32, held: inst.held, loc: inst.loc });
+        let offset = self.offset() as u32;
+        self.image.sites.push(Site { offset, held: inst.held, loc: inst.loc });
+        if inst.may_collect && !self.function.graph.terms.is_empty() {
+            let number = self.function.graph.insts.element_offset(inst).expect("it is one of the function's");
+            self.image.safepoints.push((offset, number));
+        }
     }
 
     fn call_word(&mut self, word: usize) {
@@ -258,7 +267,13 @@ impl<'a> Emitter<'a> {
                     immediate,
                 );
             }
-            Kind::Arguments => {}
+            Kind::Nothing => {}
+            Kind::Poll => {
+                self.op(TEST.wide(true), REDUCTIONS, Location::Register(REDUCTIONS));
+                self.safepoint_if(Condition::SIGN, inst);
+            }
+            Kind::SwapBytes => dynasm!(self.ops; .arch x64; bswap Rq(reg(0))),
+            Kind::Reserve { words, refill } => self.reserve(inst, words, refill, [reg(0), reg(1), reg(2)]),
             Kind::Constant(bits) => encode::constant(&mut self.ops, reg(0), bits),
             Kind::MoveIf(condition) => {
                 self.skip_if(condition.negated(), |emitter| emitter.copy(operands[2], operands[0]));
@@ -283,8 +298,9 @@ impl<'a> Emitter<'a> {
             Kind::VectorLoop(ref program) => {
                 self.vector_loop(program, reg(0), reg(2), |pointer| reg(3 + pointer as u8))
             }
-            Kind::Call(callee) => self.call(inst, callee),
-            Kind::CallC { function, stack_words } => self.call_c(inst, function, stack_words, RDX),
+            Kind::Call(callee, catches) => self.call(inst, callee, catches),
+            Kind::TailCall(callee) => self.tail_call(callee),
+            Kind::CallC { function, stack_words, spends } => self.call_c(inst, function, stack_words, RDX, spends),
             Kind::Jump => self.go_to(successor(0), next),
             Kind::Branch(condition) => {
                 let (yes, no) = (successor(0), successor(1));

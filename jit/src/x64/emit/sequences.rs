@@ -1,17 +1,20 @@
 //! The instructions that expand to several, some with a path that rarely runs.
 
-use super::{Emitter, SAFEPOINT_WORD, STUB_WORDS};
+use super::{Emitter, REFILL_WORD, SAFEPOINT_WORD, STUB_WORDS};
 use crate::x64::encode::{self, Location};
 use crate::x64::inst::{Address, Callee, Inst};
 use crate::x64::opcodes::*;
 use crate::x64::registers::*;
 use crate::x64::vector::{Operand, Program, Step};
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, dynasm};
-use loomvm_spec::frame::SLOT_BYTES;
+use loomvm_spec::frame::{BUMP_OFFSET, Context, SEEN_MARK, SLOT_BYTES};
+use loomvm_spec::ids::FuncId;
+use loomvm_spec::term::Bump;
 use loomvm_spec::types::PROTECTED_BIT;
 use loomvm_spec::{Scalar, Trap, Ty};
+use std::mem::offset_of;
 
-const _: () = assert!(std::mem::offset_of!(loomvm_abi::Object, count) == 0 && PROTECTED_BIT == 1);
+const _: () = assert!(offset_of!(loomvm_abi::Object, count) == 0 && PROTECTED_BIT == 1);
 
 /// A constant, or else where the value is.
 type Source = Result<i32, Location>;
@@ -121,12 +124,36 @@ impl<'a> Emitter<'a> {
 
     pub(super) fn spend(&mut self, inst: &'a Inst, amount: Source) {
         self.arithmetic(Alu::Sub, REDUCTIONS, amount);
-        let back = self.detour(Condition::LESS, inst, move |emitter, back| {
+        self.safepoint_if(Condition::LESS, inst);
+    }
+
+    pub(super) fn safepoint_if(&mut self, condition: Condition, inst: &'a Inst) {
+        let back = self.detour(condition, inst, move |emitter, back| {
             emitter.call_word(SAFEPOINT_WORD);
             emitter.site(inst);
             emitter.jump(None, back);
         });
         self.bind(back);
+    }
+
+    /// The address is written last, so it may share a register with either scratch.
+    pub(super) fn reserve(&mut self, inst: &Inst, words: u32, refill: u32, [address, context, top]: [u8; 3]) {
+        let field = |offset: usize| Location::at(context, (BUMP_OFFSET + offset) as i32);
+        let (bytes, again) = (words as i32 * SLOT_BYTES as i32, self.ops.new_dynamic_label());
+        self.bind(again);
+        self.op(LOAD.wide(true), context, Location::at(RSP, CONTEXT_AT));
+        self.op(LOAD.wide(true), top, field(offset_of!(Bump, top)));
+        self.with_constant(Alu::Add, Location::Register(top), bytes);
+        self.op(Alu::Cmp.into_reg().wide(true), top, field(offset_of!(Bump, end)));
+        let full = self.defer(inst.loc, move |emitter| {
+            dynasm!(emitter.ops; .arch x64; push DWORD words as i32);
+            emitter.unary(PUSH, emitter.address(Address::Pool(refill)), 0);
+            emitter.call_word(REFILL_WORD);
+            emitter.jump(None, again);
+        });
+        self.jump(Condition::ABOVE, full);
+        self.op(STORE.wide(true), top, field(offset_of!(Bump, top)));
+        self.op(LEA.wide(true), address, Location::at(top, -bytes));
     }
 
     /// Runs `code` if the word in `handle` holds a reference, giving it the offset of the count.
@@ -167,25 +194,50 @@ impl<'a> Emitter<'a> {
             }
             let done = emitter.ops.new_dynamic_label();
             dynasm!(emitter.ops; .arch x64; cmp QWORD [rsi], 1; je BYTE >last; lock dec QWORD [rsi]; jnz =>done; last:);
-            emitter.call_c(inst, finalize, 0, RAX);
+            emitter.call_c(inst, finalize, 0, RAX, false);
             emitter.bind(done);
         });
     }
 
-    pub(super) fn call(&mut self, inst: &Inst, callee: Callee) {
+    pub(super) fn call(&mut self, inst: &Inst, callee: Callee, catches: Option<FuncId>) {
         let frame_bytes = (self.image.frame_slots as usize * SLOT_BYTES) as i32;
         self.with_constant(Alu::Add, Location::Register(FRAME), frame_bytes);
+        if let Callee::Cell(cell) = callee {
+            dynasm!(self.ops; .arch x64; mov rax, QWORD cell as i64);
+        }
+        // Only the direct call of itself has an odd length. The mark must be clear in the return address.
+        if self.function.is_marked {
+            let gap = (self.offset() + usize::from(matches!(callee, Callee::Itself))) & SEEN_MARK;
+            encode::padding(&mut self.ops, gap);
+        }
         match callee {
             Callee::Itself => dynasm!(self.ops; .arch x64; call =>self.entry),
             Callee::Direct(word) => self.call_word(STUB_WORDS + word as usize),
-            Callee::Cell(cell) => dynasm!(self.ops; .arch x64; mov rax, QWORD cell as i64; call QWORD [rax]),
+            Callee::Cell(_) | Callee::Computed => dynasm!(self.ops; .arch x64; call QWORD [rax]),
         }
         self.site(inst);
+        self.image.handlers.extend(catches.map(|function| (self.ops.offset().0 as u32, function)));
+        encode::padding(&mut self.ops, if self.function.is_marked { SEEN_MARK } else { 0 });
         self.with_constant(Alu::Sub, Location::Register(FRAME), frame_bytes);
     }
 
-    pub(super) fn call_c(&mut self, inst: &'a Inst, function: u32, stack_words: u32, status: u8) {
+    /// The callee's prologue takes the return address off the machine stack again.
+    pub(super) fn tail_call(&mut self, callee: Callee) {
+        dynasm!(self.ops; .arch x64; push QWORD [rbp]);
+        match callee {
+            Callee::Itself => self.jump(None, self.entry),
+            Callee::Direct(word) => self.unary(JUMP, self.address(Address::Pool(word)), 0),
+            Callee::Cell(cell) => dynasm!(self.ops; .arch x64; mov rax, QWORD cell as i64; jmp QWORD [rax]),
+            Callee::Computed => dynasm!(self.ops; .arch x64; jmp QWORD [rax]),
+        }
+    }
+
+    pub(super) fn call_c(&mut self, inst: &'a Inst, function: u32, stack_words: u32, status: u8, spends: bool) {
+        let reductions = Location::at(RDI, offset_of!(Context, reductions) as i32);
         self.op(LOAD.wide(true), RDI, Location::at(RSP, CONTEXT_AT));
+        if spends {
+            self.op(STORE.wide(true), REDUCTIONS, reductions);
+        }
         let pushed = stack_words.next_multiple_of(2);
         for slot in (0..pushed).rev() {
             self.unary(PUSH, self.address(Address::Outgoing(slot.min(stack_words - 1))), 0);
@@ -193,6 +245,10 @@ impl<'a> Emitter<'a> {
         self.call_word(STUB_WORDS + function as usize);
         if pushed != 0 {
             self.with_constant(Alu::Add, Location::Register(RSP), pushed as i32 * 8);
+        }
+        if spends {
+            self.op(LOAD.wide(true), RDI, Location::at(RSP, CONTEXT_AT));
+            self.op(LOAD.wide(true), REDUCTIONS, reductions);
         }
         self.op(TEST.wide(true), status, Location::Register(status));
         self.fail_if(Condition::NOT_EQUAL, inst, None);

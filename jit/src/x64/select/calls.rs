@@ -8,17 +8,21 @@ use crate::x64::inst::{Address, Callee, Kind};
 use crate::x64::opcodes::*;
 use crate::x64::registers::{self, ARGUMENTS, RAX, RSI, changed_by_c, changed_by_loom, int};
 use loomvm_lowering::bytecode::{Inst, Module};
-use loomvm_spec::frame::{FLOAT_REGISTERS, HEADER_SLOTS, ImportEntry, Place, Service, places};
+use loomvm_spec::frame::{FLOAT_REGISTERS, HEADER_SLOTS, ImportEntry, Place, SLOT_BYTES, Service, places};
 use loomvm_spec::ids::{FuncId, ImportId, Value};
+use loomvm_spec::term::{BOXED_TAG, SMALL_SHIFT};
 use loomvm_spec::types::PROTECTED_BIT;
-use loomvm_spec::{Scalar, Ty};
+use loomvm_spec::{Op, Scalar, Ty};
 use std::sync::atomic::Ordering;
 
 /// How many slots a unit's header takes, with the arguments and results that no register holds.
 pub fn fixed_slots(module: &Module, unit: &Unit<'_>) -> u32 {
     let params = places(unit.body.params().iter().map(|&param| unit.body.types[param]));
     let results = places(module.functions[unit.function].signature.results.iter().copied());
-    let ends = params.chain(results).map(|place| if let Place::Slot(slot) = place { slot + 1 } else { 0 });
+    let tail_calls = unit.body.blocks.values().map(|data| &data.terminator).filter(|end| end.exit.leaves());
+    let passed = tail_calls.flat_map(|end| places(end.args.iter().map(|&arg| unit.body.types[arg])));
+    let ends =
+        params.chain(results).chain(passed).map(|place| if let Place::Slot(slot) = place { slot + 1 } else { 0 });
     ends.fold(HEADER_SLOTS, usize::max) as u32
 }
 
@@ -60,7 +64,7 @@ impl Selector<'_> {
     }
 
     pub fn arguments(&mut self, params: &[Value]) {
-        self.push(Kind::Arguments, self.received_in_registers(params));
+        self.push(Kind::Nothing, self.received_in_registers(params));
         self.receive_from_slots(params, Address::Frame);
     }
 
@@ -69,17 +73,46 @@ impl Selector<'_> {
         self.push(Kind::Return, operands);
     }
 
-    pub fn call(&mut self, function: FuncId, inst: &Inst) {
+    /// How to reach `function`, or else that of the closure that comes last in `args`, with the operands for that.
+    fn callee(&mut self, function: Option<FuncId>, args: &[Value]) -> (Callee, Option<Operand>) {
+        let Some(function) = function else {
+            // The word is the function's number, shifted and tagged.
+            let (stride, closure) = (self.runtime.cell_stride() as i64, self.reg(args[args.len() - 1]));
+            let word = self.defined(
+                LOAD.wide(true),
+                RegClass::Int,
+                Address::at(closure, SLOT_BYTES as i32 - BOXED_TAG as i32),
+            );
+            let [number, distance, cell] = [(); 3].map(|()| self.temporary(RegClass::Int));
+            self.modify(Shift::Shr.by_constant().wide(true), number, word, SMALL_SHIFT as i32);
+            self.define_with(IMUL_CONSTANT.wide(true), distance, Source::Any(number), stride as i32);
+            let first = self.pooled(std::ptr::from_ref(self.runtime.cell(FuncId::from_u32(0))) as u64);
+            self.combine(Alu::Add.into_reg().wide(true), cell, distance, Address::Pool(first).into());
+            return (Callee::Computed, Some(Operand::FixedUse(cell, int(RAX))));
+        };
         let cell = self.runtime.cell(function);
         let callee = match cell.code.load(Ordering::Acquire) {
             _ if std::ptr::eq(cell, self.unit.cell) => Callee::Itself,
             code if code == self.jit.stubs.entering => Callee::Cell(std::ptr::from_ref(cell) as usize),
             code => Callee::Direct(self.pooled(code as u64)),
         };
+        (callee, None)
+    }
+
+    pub fn tail_call(&mut self, function: Option<FuncId>, args: &[Value]) {
+        let (callee, cell) = self.callee(function, args);
+        self.reserve_outgoing(HEADER_SLOTS + args.len());
+        let operands = self.send(args, Address::Frame);
+        self.push(Kind::TailCall(callee), operands.into_iter().chain(cell));
+    }
+
+    pub fn call(&mut self, inst: &Inst) {
+        let (callee, cell) = self.callee(inst.op.callee(), &inst.args);
+        let catches = inst.op.callee().filter(|&function| inst.op == Op::Try(function));
         self.reserve_outgoing(HEADER_SLOTS + inst.args.len().max(inst.results.len()));
         let mut operands = self.send(&inst.args, Address::Outgoing);
-        operands.extend(self.received_in_registers(&inst.results));
-        self.push_clobbering(Kind::Call(callee), operands, changed_by_loom());
+        operands.extend(self.received_in_registers(&inst.results).into_iter().chain(cell));
+        self.push_clobbering(Kind::Call(callee, catches), operands, changed_by_loom());
         self.receive_from_slots(&inst.results, Address::Outgoing);
     }
 
@@ -99,8 +132,8 @@ impl Selector<'_> {
         }
         self.reserve_outgoing(stack_words as usize);
         operands.extend(value.map(|value| Operand::FixedDef(value, int(RAX))));
-        let function = self.pooled(function as u64);
-        self.push_clobbering(Kind::CallC { function, stack_words }, operands, changed_by_c());
+        let (function, spends) = (self.pooled(function as u64), self.spends);
+        self.push_clobbering(Kind::CallC { function, stack_words, spends }, operands, changed_by_c());
     }
 
     /// Defines a float result from the word that a C function returned.
@@ -109,7 +142,10 @@ impl Selector<'_> {
     }
 
     pub fn service(&mut self, inst: &Inst, from: Scalar, to: Scalar) {
-        let Service { function, detail } = self.runtime.service(inst.op, from, to);
+        let Service { function, detail } = match inst.op {
+            Op::UnboxObject => self.runtime.unbox_service(self.body.types[inst.results[0]]),
+            op => self.runtime.service(op, from, to),
+        };
         let mut args = Vec::new();
         for &arg in &inst.args {
             let mut word = self.canonical(arg);

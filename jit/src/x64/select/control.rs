@@ -44,7 +44,7 @@ impl Selector<'_> {
                 self.consume_constant(TEST_CONSTANT.wide(true), Source::Register(difference), !PROTECTED_BIT as i32);
                 Condition::EQUAL
             }
-            _ => return None,
+            _ => return self.term_comparison(op, a, b),
         })
     }
 
@@ -140,6 +140,8 @@ impl Selector<'_> {
             }
             Exit::Switch(keys) => self.table(args[0], &self.body.keys[keys], &successors),
             Exit::Return => self.return_values(args),
+            Exit::TailCall(callee) => self.tail_call(Some(callee), args),
+            Exit::TailApply => self.tail_call(None, args),
             Exit::Trap(trap) => self.push(Kind::Trap(trap), []),
         }
     }

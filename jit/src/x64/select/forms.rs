@@ -29,7 +29,8 @@ impl Selector<'_> {
 
     pub fn push_clobbering(&mut self, kind: Kind, operands: impl IntoIterator<Item = Operand>, clobbers: PRegSet) {
         let operands = operands.into_iter().collect();
-        self.function.graph.insts.push(Inst { kind, operands, clobbers, loc: self.loc, held: self.held });
+        let may_collect = matches!(kind, Kind::Call(..) | Kind::Spend(_) | Kind::Poll);
+        self.function.graph.insts.push(Inst { kind, operands, clobbers, loc: self.loc, held: self.held, may_collect });
     }
 
     /// `reg` and `second` are positions in `leading`.

@@ -30,8 +30,12 @@ impl Selector<'_> {
         Some((rest, constant.try_into().ok()?))
     }
 
-    fn address(&mut self, base: Value, offset: Value) -> Address<VReg> {
+    pub fn address(&mut self, base: Value, offset: Value) -> Address<VReg> {
         let base = self.reg(base);
+        self.address_from(base, offset)
+    }
+
+    pub fn address_from(&mut self, base: VReg, offset: Value) -> Address<VReg> {
         if let Some(displacement) = self.immediate(offset) {
             return Address::at(base, displacement);
         }
@@ -51,7 +55,8 @@ impl Selector<'_> {
     /// Where an instruction that reads no more than the width of `value` finds it.
     pub fn source(&mut self, value: Value) -> Source {
         if let Some(load) = self.defs.get(value).filter(|_| self.is_fusable(value)) {
-            return self.address(load.args[1], load.args[2]).into();
+            let [base, offset] = if load.op == Op::Field { [0, 1] } else { [1, 2] }.map(|position| load.args[position]);
+            return self.address(base, offset).into();
         }
         match self.constant(value) {
             Some(bits) => Address::Pool(self.pooled(bits as u64)).into(),
@@ -67,7 +72,7 @@ impl Selector<'_> {
         }
     }
 
-    fn load(&mut self, result: Value, address: Address<VReg>) {
+    pub fn load(&mut self, result: Value, address: Address<VReg>) {
         let ty = self.scalar_of(result);
         let opcode = match class(ty.into()) {
             RegClass::Int => extend(ty, self.upper[result] == Upper::SIGN),

@@ -13,6 +13,7 @@ mod forms;
 mod int;
 mod memory;
 mod scalar;
+mod terms;
 mod upper;
 
 use super::inst::{Address, Function, Kind};
@@ -54,6 +55,8 @@ struct Selector<'a> {
     block: Block,
     loc: Loc,
     held: Set,
+    /// Whether the runtime's code for the current op reads and changes the reductions.
+    spends: bool,
     pool: HashMap<u64, u32>,
     function: Function,
 }
@@ -88,15 +91,18 @@ pub fn select(
         block: body.entry(),
         loc: Loc::from_u32(0),
         held: Set::EMPTY,
+        spends: false,
         pool: HashMap::new(),
         function: Function {
             graph: Graph {
                 insts: Vec::with_capacity(2 * (body.insts().count() + body.blocks.len())),
                 blocks: Vec::new(),
                 registers: body.types.len(),
+                terms: body.types.keys().filter(|&value| body.types[value] == Ty::Term).collect(),
             },
             pool: Vec::new(),
             outgoing_slots: 0,
+            is_marked: runtime.constants().is_some(),
             first_root,
             first_spill: first_root + roots.numbering.values().len() as u32,
         },
@@ -139,7 +145,7 @@ impl Selector<'_> {
         let first_stretch = stretch;
         for inst in data.insts.iter().rev() {
             stretch += u32::from(changes_memory(inst));
-            if inst.op == Op::LoadAt && !inst.hints.contains(Hints::VOLATILE) {
+            if matches!(inst.op, Op::LoadAt | Op::Field) && !inst.hints.contains(Hints::VOLATILE) {
                 self.stretches[inst.results[0]] = stretch;
             }
         }
@@ -177,9 +183,10 @@ impl Selector<'_> {
     }
 
     fn is_needed(&self, inst: &Inst) -> bool {
-        let is_silent = matches!(inst.op.effect(), Effect::Pure | Effect::ReadsGlobal) || inst.op == Op::LoadAt;
+        let is_silent =
+            matches!(inst.op.effect(), Effect::Pure | Effect::Guarded | Effect::ReadsGlobal) || inst.op == Op::LoadAt;
         !is_silent
-            || inst.hints.contains(Hints::VOLATILE)
+            || inst.op == Op::LoadAt && inst.hints.contains(Hints::VOLATILE)
             || inst.results.iter().any(|&result| self.needed.contains(result) || self.body.types[result].is_linear())
     }
 
@@ -195,6 +202,7 @@ impl Selector<'_> {
     fn inst(&mut self, inst: &Inst) {
         let arg = |position: usize| inst.args[position];
         let result = || inst.results[0];
+        self.spends = inst.op.is_on_terms() || self.body.allocates(inst);
         match inst.op {
             // These are made where they are used.
             Op::Const(_) | Op::Null | Op::Data(_) => {}
@@ -205,7 +213,48 @@ impl Selector<'_> {
                 let holds = self.condition(arg(0));
                 self.push(Kind::Guard(holds.negated(), trap), []);
             }
-            Op::Call(callee) => self.call(callee, inst),
+            Op::Call(_) | Op::Try(_) | Op::Apply => self.call(inst),
+            Op::Retain => {
+                let buffer = self.reg(arg(0));
+                self.push(Kind::Retain(Ty::HeldBuffer), [Operand::Use(buffer)]);
+            }
+            Op::TakeOver => {}
+            Op::Term(_)
+            | Op::Builtin(_)
+            | Op::Read(_)
+            | Op::Append(_)
+            | Op::RecordGet(_)
+            | Op::RecordWith(_)
+            | Op::BoxObject => {
+                self.service(inst, Scalar::I64, Scalar::I64);
+            }
+            Op::UnboxObject => self.service(inst, Scalar::I64, Scalar::I64),
+            Op::Literal(_)
+            | Op::Tuple
+            | Op::Record(_)
+            | Op::Fun(_)
+            | Op::Construct(_)
+            | Op::Take(_)
+            | Op::Skip(_)
+            | Op::IsSkipDue
+            | Op::Is(_)
+            | Op::RecordIs(_)
+            | Op::HasHeader(_)
+            | Op::Runs(_) => unreachable!("`{}` is expanded earlier", inst.op.name()),
+            Op::TermWord
+            | Op::WordTerm
+            | Op::SameWord
+            | Op::Field
+            | Op::SetField
+            | Op::IsYoung
+            | Op::LoadBits
+            | Op::SwapBytes
+            | Op::Overflows(_)
+            | Op::Peek(_)
+            | Op::Reserve(_)
+            | Op::Initialize(_)
+            | Op::Poll
+            | Op::Rarely => self.term_inst(inst),
             Op::CallImport(import) => self.call_import(import, inst),
             Op::GlobalLoad(global) => self.load_global(result(), global),
             Op::GlobalStore(global) => self.store_global(arg(0), global),
@@ -285,7 +334,7 @@ impl Selector<'_> {
         let Def { op, args: [operand, ..] } = self.defs.get(value)?;
         let types = &self.body.types;
         let is_same = match op {
-            Op::Copy => true,
+            Op::Copy | Op::TakeOver | Op::TermWord | Op::WordTerm => true,
             Op::Borrow => !types[operand].is_pointer(),
             Op::Scalar(ScalarOp::Trunc) => types[value] != Ty::I1,
             Op::Scalar(ScalarOp::Bitcast) => class(types[value]) == class(types[operand]),

@@ -78,9 +78,9 @@ fn by_op(inst: &Inst, ty: Ty, defs: &Defs, is_read_signed: bool) -> Upper {
     let right = || defs.constant(inst.args[1]);
     match inst.op {
         Op::Const(bits) if bits as i64 >= 0 => Upper::all(),
-        Op::Const(_) | Op::Call(_) | Op::GlobalLoad(_) | Op::Pick(_) | Op::Scalar(ExtS) => Upper::SIGN,
-        Op::LoadAt if is_read_signed => Upper::SIGN,
-        Op::LoadAt => Upper::ZEROS,
+        Op::Const(_) | Op::Call(_) | Op::Try(_) | Op::GlobalLoad(_) | Op::Pick(_) | Op::Scalar(ExtS) => Upper::SIGN,
+        Op::LoadAt | Op::LoadBits if is_read_signed => Upper::SIGN,
+        Op::LoadAt | Op::LoadBits => Upper::ZEROS,
         Op::Scalar(ExtU) => Upper::all(),
         _ if ty != Ty::I32 => Upper::empty(),
         Op::Scalar(And) if right().is_some_and(|mask| mask >= 0) => Upper::all(),

@@ -2,7 +2,7 @@
 
 use crate::failure::{Failure, Outcome, for_each};
 use crate::files;
-use crate::load::load_with_source;
+use crate::load::load;
 use crate::report::{Format, Policy, Reporter};
 use loomvm_lowering::lbc;
 use loomvm_lowering::link::{Linked, link, missing_definitions};
@@ -28,7 +28,7 @@ impl Build {
         let mut reporter = Reporter::new(Format::Human, self.policy);
         let (mut modules, mut sources) = (Vec::new(), Vec::new());
         for_each(&self.files, |path| {
-            let (module, source) = load_with_source(path, &mut reporter)?;
+            let (module, source) = load(path, &mut reporter)?;
             if source.is_some() && same_file::is_same_file(path, &self.output).unwrap_or(false) {
                 return Err(Failure::Usage(format!("the output would replace the source {}", path.display())));
             }

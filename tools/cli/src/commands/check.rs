@@ -2,7 +2,7 @@
 
 use crate::failure::{Failure, Outcome, for_each};
 use crate::files;
-use crate::load::load_with_source;
+use crate::load::load;
 use crate::plugins::Plugins;
 use crate::report::{Format, Policy, Reporter};
 use loomvm::{ImportFault, Plugin, check_imports};
@@ -43,7 +43,7 @@ impl Check {
 }
 
 fn check(path: &Path, plugins: Option<&[Plugin]>, reporter: &mut Reporter) -> Outcome {
-    let (module, source) = load_with_source(path, reporter)?;
+    let (module, source) = load(path, reporter)?;
     plugins.map_or(Ok(()), |plugins| imports(path, &module, source.as_ref(), plugins, reporter))
 }
 

@@ -4,15 +4,16 @@
 mod native;
 
 use crate::failure::{Failure, Outcome};
-use crate::files;
 use crate::load::load;
 use crate::report::Reporter;
+use loomvm::Unlinked;
+use loomvm_loom::Source;
 use loomvm_lowering::bytecode::{Body, Module};
-use loomvm_lowering::opt::{Level, optimize};
-use loomvm_lowering::{lbc, print};
+use loomvm_lowering::print;
 use loomvm_spec::ids::{FuncId, Location};
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 #[derive(clap::Args)]
 pub struct Dis {
@@ -31,10 +32,12 @@ pub struct Dis {
 
 impl Dis {
     pub fn run(self) -> Outcome {
-        let module = load(&self.file, &mut Reporter::default())?;
+        let (module, source) = load(&self.file, &mut Reporter::default())?;
+        let module = Arc::new(module);
+        let unlinked = (self.optimized || self.native).then(|| Unlinked::new(Arc::clone(&module))).transpose();
+        let unlinked = unlinked.map_err(|error| Failure::Program(error.to_string()))?;
         // The file names in a .lbc file are not trusted, so its listing has only line numbers.
-        let bytes = files::read(&self.file)?;
-        let text = if lbc::is_lbc(&bytes) { "".into() } else { String::from_utf8_lossy(&bytes) };
+        let text = source.as_ref().map_or("", Source::text);
         let out = BufWriter::new(io::stdout().lock());
         let mut listing = Listing { module: &module, source: text.lines().collect(), last: None, out };
         for (position, function) in self.chosen(&module)?.into_iter().enumerate() {
@@ -44,11 +47,11 @@ impl Dis {
                 continue;
             };
             writeln!(listing.out, " {{")?;
-            let optimized = (self.optimized || self.native).then(|| optimize(&module, function, Level::Full));
+            let optimized = unlinked.as_ref().map(|unlinked| unlinked.optimize(function));
             listing.bytecode(optimized.as_ref().unwrap_or(stored))?;
-            if let Some(body) = optimized.filter(|_| self.native) {
+            if let Some((body, unlinked)) = optimized.zip(unlinked.as_ref()).filter(|_| self.native) {
                 writeln!(listing.out, "}} native {{")?;
-                listing.native(function, body)?;
+                listing.native(function, body, unlinked.runtime())?;
             }
             writeln!(listing.out, "}}")?;
         }
@@ -106,7 +109,7 @@ impl<W: Write> Listing<'_, W> {
     }
 
     #[cfg(not(feature = "jit"))]
-    fn native(&mut self, _: FuncId, _: Body) -> Outcome {
+    fn native(&mut self, _: FuncId, _: Body, _: &dyn loomvm_spec::frame::Runtime) -> Outcome {
         Err(Failure::Usage("--native needs a loomvm built with the `jit` feature".into()))
     }
 }

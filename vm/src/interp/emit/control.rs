@@ -7,6 +7,7 @@ use crate::interp::instr::{ACC, COUNTER, IMM, Instr, SHORT, SLOT};
 use crate::interp::moves::{self, Move};
 use crate::interp::plan::{Exit, Operand, Step, Test};
 use crate::interp::registers::Handler;
+use crate::interp::roots::When;
 use cranelift_entity::SecondaryMap;
 use loomvm_lowering::analysis::Roots;
 use loomvm_spec::Scalar::I64;
@@ -65,6 +66,7 @@ impl Emitter<'_> {
         if self.cfg.predecessors(block).iter().any(|&from| self.cfg.is_retreating(from, block)) {
             let loc = self.body.blocks[block].first_loc();
             self.out.sites.push(Site { offset: offset + SAFEPOINT_MARK as u32, held: roots.on_entry(block), loc });
+            self.live_terms.note(offset + SAFEPOINT_MARK as u32, When::Before);
             self.out.loop_heads.push((offset, block));
         }
     }
@@ -85,13 +87,14 @@ impl Emitter<'_> {
                     ways.swap(0, 1);
                     test = test.negated();
                 }
-                let is_back = ways[0].is_back && ways[0].moves.is_empty();
+                let is_back = ways[0].is_back && ways[0].moves.is_empty() && !matches!(test, Test::Term { .. });
                 let (instr, label) = (self.test(block, test, step, is_back), self.label(&ways[0], is_back));
                 self.push_branch(instr, label);
                 self.follow(&ways[1], following);
             }
             Exit::Switch(keys) => self.switch(step, &self.body.keys[keys], &ways),
             Exit::Return => self.leave(step),
+            Exit::TailCall(callee) => self.tail_call(step, callee),
             Exit::Trap(trap) => self.push_step(step, Instr { imm: trap as u64, ..Instr::new(control::trap) }),
         }
         for way in ways.iter().filter(|way| self.cfg.predecessors(way.target).len() == 1) {
@@ -147,6 +150,7 @@ impl Emitter<'_> {
         let (op, ty) = match test {
             Test::Compare { op, ty } => (op, ty),
             Test::Bits { .. } => (ScalarOp::And, I64),
+            Test::Term { test, holds } => return self.term_test(test, holds, step),
             Test::Step { op, ty } => {
                 let sources = [counter, plain_source(inputs[1], IMM), plain_source(inputs[2], SHORT)];
                 return self.counting(step, control::step_handler(op, ty, sources, is_back));

@@ -2,13 +2,15 @@
 
 mod control;
 mod steps;
+mod terms;
 
 use super::counters::{self, Counted};
-use super::handlers::{control::trap, words};
+use super::handlers::{closures::ApplySite, control::trap, words};
 use super::instr::{ACC, COUNTER, IMM, Instr, SHORT, SLOT, Source};
 use super::moves::{From, Move};
 use super::plan::{Kind, Operand, Plan};
 use super::registers::Handler;
+use super::roots::LiveTerms;
 use super::slots::Slots;
 use crate::program::Linked;
 use cranelift_entity::SecondaryMap;
@@ -16,8 +18,8 @@ use loomvm_lowering::analysis::{Cfg, Roots};
 use loomvm_lowering::bytecode::Body;
 use loomvm_spec::Scalar;
 use loomvm_spec::frame::{HEADER_SLOTS, SLOT_BYTES};
-use loomvm_spec::ids::{Block, Value};
-use loomvm_spec::sites::Site;
+use loomvm_spec::ids::{Block, FuncId, Value};
+use loomvm_spec::sites::{Site, TermRoots};
 
 #[derive(Default)]
 pub(super) struct Emitted {
@@ -25,6 +27,10 @@ pub(super) struct Emitted {
     pub tables: Vec<Box<[i64]>>,
     pub sites: Vec<Site>,
     pub loop_heads: Vec<(u32, Block)>,
+    pub terms: TermRoots,
+    pub handlers: Vec<(u32, FuncId)>,
+    #[allow(clippy::vec_box)]
+    pub applies: Vec<Box<ApplySite>>,
 }
 
 pub(super) fn emit(linked: &Linked, body: &Body, cfg: &Cfg, roots: &Roots, plan: &Plan, slots: &Slots) -> Emitted {
@@ -41,12 +47,15 @@ pub(super) fn emit(linked: &Linked, body: &Body, cfg: &Cfg, roots: &Roots, plan:
         counter: None,
         transient: None,
         outgoing: 0,
+        live_terms: LiveTerms::new(body, cfg, plan),
         links: control::Links::default(),
     };
     for (position, &block) in cfg.order().iter().enumerate() {
+        emitter.live_terms.step = Some((block, 0));
         emitter.start_block(block, roots);
         let steps = &plan.blocks[block].steps;
-        for step in steps {
+        for (number, step) in steps.iter().enumerate() {
+            emitter.live_terms.step = Some((block, number));
             match step.kind {
                 Kind::Exit(exit) => emitter.exit(block, exit, step, cfg.order().get(position + 1).copied()),
                 _ => emitter.step(step),
@@ -55,7 +64,7 @@ pub(super) fn emit(linked: &Linked, body: &Body, cfg: &Cfg, roots: &Roots, plan:
     }
     emitter.link();
     emitter.out.instrs[0].imm = ((slots.frame as usize + HEADER_SLOTS + emitter.outgoing) * SLOT_BYTES) as u64;
-    emitter.out
+    Emitted { terms: emitter.live_terms.finish(slots), ..emitter.out }
 }
 
 /// The value that each accumulator is known to hold: of words, of `f64` and of `f32`.
@@ -86,6 +95,7 @@ struct Emitter<'a> {
     transient: Option<(Value, usize, Handler)>,
     /// The most slots that a call needs beyond its callee's header.
     outgoing: usize,
+    live_terms: LiveTerms,
     links: control::Links,
 }
 

@@ -6,6 +6,7 @@ use crate::interp::instr::{ACC, Addressing, COUNTER, IMM, Instr, NARROW_SUM, SCA
 use crate::interp::moves::{From, Move};
 use crate::interp::plan::{Kind, Operand, Step};
 use crate::interp::registers::Handler;
+use crate::interp::roots::When;
 use loomvm_spec::Scalar::{self, I64};
 use loomvm_spec::ScalarOp;
 use loomvm_spec::frame::{HEADER_SLOTS, Service};
@@ -98,6 +99,7 @@ impl Emitter<'_> {
             Kind::Service(service) => return self.service(step, service),
             Kind::Call(callee) => return self.call(step, callee),
             Kind::CallImport(import) => return self.call_import(step, import),
+            Kind::Term(op) => return self.term_step(op, step),
             Kind::Exit(_) => unreachable!("an exit is the last step, and is written with its edges"),
         };
         self.push_step(step, instr);
@@ -153,7 +155,7 @@ impl Emitter<'_> {
     }
 
     /// Writes an instruction that loses the accumulators, and leaves a single result in that of words.
-    fn call_out(&mut self, step: &Step, instr: Instr) {
+    pub(super) fn call_out(&mut self, step: &Step, instr: Instr) {
         self.push_step(step, instr);
         self.accumulators = Accumulators::default();
         if let [result] = step.outputs[..] {
@@ -173,12 +175,12 @@ impl Emitter<'_> {
     }
 
     /// The slot of the callee's value at `position`, and with that a claim on the stack.
-    fn outgoing_slot(&mut self, position: usize) -> u32 {
+    pub(super) fn outgoing_slot(&mut self, position: usize) -> u32 {
         self.outgoing = self.outgoing.max(position + 1);
         self.slots.frame + (HEADER_SLOTS + position) as u32
     }
 
-    fn pass_arguments(&mut self, step: &Step, skipped: usize) {
+    pub(super) fn pass_arguments(&mut self, step: &Step, skipped: usize) {
         let moves: Vec<Move> =
             (0..step.inputs.len()).map(|at| (self.outgoing_slot(at), self.from(step.inputs[at]))).collect();
         self.moves(&moves[skipped..]);
@@ -191,7 +193,7 @@ impl Emitter<'_> {
         self.moves(&moves);
     }
 
-    fn call(&mut self, step: &Step, callee: FuncId) {
+    pub(super) fn call(&mut self, step: &Step, callee: FuncId) {
         let direct = if step.inputs.get(1).is_some_and(|second| second.value().is_none()) { 1 } else { 2 }
             .min(step.inputs.len());
         self.pass_arguments(step, direct);
@@ -208,6 +210,7 @@ impl Emitter<'_> {
         }
         let handler = chosen(calls::call_handler(direct, if first == SHORT && !is_short { SLOT } else { first }));
         let imm = std::ptr::from_ref(&self.linked.functions[callee]) as u64;
+        self.live_terms.note(self.position(), When::During);
         self.call_out(step, Instr { handler, c: offset(self.slots.frame), imm, ..instr });
         if step.outputs.len() > 1 {
             self.take_results(step, 0);

@@ -36,15 +36,7 @@ handlers! {
         if ARGS > 1 {
             *frame.add(HEADER_SLOTS + 1) = r.get::<SLOT>(I64, instr.b);
         }
-        *frame.add(POSITION_SLOT) = r.ip as u64;
-        r.frame = frame;
-        r.reductions -= 1;
-        let header = (*(instr.imm as *const Callee)).header();
-        let room = (*r.machine).context.stack_end as u64 - frame as u64;
-        if (*header).imm > room || r.reductions < 0 {
-            return r.halt(Halt::Entering, instr.imm as usize);
-        }
-        r.go(header.add(1))
+        r.call(frame, instr.imm as *const Callee)
     }
 
     /// Returns `a`. A return's `c` is the number of its function, which it leaves in an accumulator
@@ -95,7 +87,8 @@ handlers! {
 
     /// Calls the [`Binding`] `imm` on the slots from `c` on.
     fn call_import(r) {
-        let status = (*(r.instr().imm as *const Binding)).call(r.machine, r.slot(r.instr().c));
+        let (binding, slots) = (&*(r.instr().imm as *const Binding), r.slot(r.instr().c));
+        let status = r.with_reductions(|context| binding.call(context.cast(), slots));
         if status == OK { r.next_with(0, 1) } else { r.fail() }
     }
 
@@ -114,12 +107,11 @@ handlers! {
 }
 
 impl Instr {
-    /// Does for compiled code what a return does: takes the single `result`, if there is one, to the
+    /// Does for compiled code or the unwinder what a return does: takes the single `result`, if there is one, to the
     /// caller that made this call. Gives the caller's frame and its next instruction.
     ///
     /// # Safety
     /// `call` must be the position in the frame `callee`, which has returned.
-    #[cfg(jit)]
     pub(crate) unsafe fn return_to(
         call: *const Instr,
         callee: *mut u64,
@@ -133,10 +125,10 @@ impl Instr {
         }
     }
 
-    /// The function that this call instruction calls.
+    /// The function that this call instruction calls, unless that is a closure's.
     #[cfg(jit)]
-    pub(crate) fn callee(&self) -> *const Callee {
-        self.imm as *const Callee
+    pub(crate) fn callee(&self) -> Option<*const Callee> {
+        (self.imm & super::closures::APPLIES == 0).then_some(self.imm as *const Callee)
     }
 }
 

@@ -3,8 +3,10 @@
 
 pub(super) mod arithmetic;
 pub(super) mod calls;
+pub(super) mod closures;
 pub(super) mod control;
 pub(super) mod memory;
+pub(super) mod terms;
 pub(super) mod words;
 
 pub(crate) use calls::{HOST_CALLER, NATIVE_CALLER, NOT_INTERPRETED};

@@ -9,10 +9,11 @@ mod aliases;
 mod arithmetic;
 mod branch;
 mod order;
+mod terms;
 
 pub(super) use aliases::aliases;
 
-use super::plan::{Exit, Kind, Operand, Operands, Plan, PlannedBlock, Step};
+use super::plan::{Exit, Kind, Operand, Operands, Plan, PlannedBlock, Step, Test};
 use crate::program::Linked;
 use crate::runtime::buffers;
 use cranelift_entity::{EntitySet, SecondaryMap};
@@ -163,8 +164,10 @@ impl<'a> Selector<'a> {
             .collect();
         edges.iter().for_each(|edge| self.need(&edge.1));
         let mut exit = self.exit(data);
-        if let bytecode::Exit::Trap(_) = terminator.exit {
-            exit.site = Some((roots.during(block, data.insts.len()), terminator.loc));
+        let taken_over = data.insts.last().filter(|_| matches!(exit.kind, Kind::Exit(Exit::Branch(Test::Term { .. }))));
+        if taken_over.is_some() || matches!(terminator.exit, bytecode::Exit::Trap(_) | bytecode::Exit::TailApply) {
+            exit.site =
+                Some((roots.during(block, data.insts.len()), taken_over.map_or(terminator.loc, |inst| inst.loc)));
         }
         self.need(&exit.inputs);
         let mut steps = vec![exit];
@@ -199,11 +202,15 @@ impl<'a> Selector<'a> {
         let (exit, inputs) = match data.terminator.exit {
             bytecode::Exit::Jump => (Exit::Jump, Operands::new()),
             bytecode::Exit::Branch => {
-                let (test, inputs) = self.test(args[0], data);
+                let (test, inputs) = self.term_test(args[0], data).unwrap_or_else(|| self.test(args[0], data));
                 (Exit::Branch(test), inputs)
             }
             bytecode::Exit::Switch(keys) => (Exit::Switch(keys), smallvec![self.slot(args[0])]),
             bytecode::Exit::Return => (Exit::Return, args.iter().map(|&arg| self.operand(arg)).collect()),
+            exit @ (bytecode::Exit::TailCall(_) | bytecode::Exit::TailApply) => {
+                let callee = if let bytecode::Exit::TailCall(callee) = exit { Some(callee) } else { None };
+                (Exit::TailCall(callee), args.iter().map(|&arg| self.operand(arg)).collect())
+            }
             bytecode::Exit::Trap(trap) => (Exit::Trap(trap), Operands::new()),
         };
         Step { kind: Kind::Exit(exit), inputs, outputs: Values::from_iter(self.absorbed), site: None }
@@ -234,7 +241,10 @@ impl<'a> Selector<'a> {
             Op::GlobalStore(global) => Kind::GlobalStore(global),
             Op::Protect => Kind::Protect,
             Op::Copy if operand_type() != Ty::Covered => Kind::Copy { pointer: operand_type().is_pointer() },
-            Op::Copy | Op::Move => Kind::Move,
+            Op::Copy | Op::Move | Op::TakeOver => Kind::Move,
+            op if op.is_on_terms() || matches!(op, Op::Apply | Op::Try(_) | Op::Poll | Op::Retain) => {
+                return self.term_step(inst);
+            }
             Op::Release => Kind::Release { pointer: operand_type().is_pointer() },
             Op::Same => Kind::Same,
             Op::Length => Kind::Length,

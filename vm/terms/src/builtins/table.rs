@@ -2,6 +2,7 @@
 
 use super::{Builtin, Function, binaries, format, lists, maps, system, text, tuples, unicode};
 use crate::Test;
+use crate::number::{math, real};
 use crate::{Class, Heap, Outcome, Term, atoms, equal, external, map, number, ops};
 
 macro_rules! table {
@@ -32,15 +33,6 @@ fn negated(holds: bool) -> Term {
 
 fn logic(heap: &mut Heap, left: Term, right: Term, op: fn(bool, bool) -> bool) -> Outcome {
     heap.need(left.as_bool().zip(right.as_bool())).map(|(left, right)| Term::boolean(op(left, right)))
-}
-
-fn real(heap: &mut Heap, term: Term) -> Outcome<f64> {
-    heap.require(ops::is(Test::Number, term))?;
-    number::to_float(term).ok_or_else(|| heap.badarith())
-}
-
-fn math(heap: &mut Heap, x: Term, function: fn(f64) -> f64) -> Outcome {
-    real(heap, x).and_then(|x| heap.float_result(function(x)))
 }
 
 fn math2(heap: &mut Heap, x: Term, y: Term, function: fn(f64, f64) -> f64) -> Outcome {

@@ -1,7 +1,7 @@
 //! Makes terms. Each is complete before anything else can see it.
 
 use super::Heap;
-use crate::term::holds_terms;
+use crate::term::{holds_terms, kind_of};
 use crate::{Outcome, RecordType, Term};
 use loomvm_spec::term::{BOXED_TAG, Kind, LIST_TAG, closure_shape, header};
 use std::cell::Cell;
@@ -108,6 +108,25 @@ impl Heap {
     /// A new array that has `element` in each of its places.
     pub fn array(&mut self, length: usize, element: Term) -> Outcome {
         self.filled(Kind::Array, &[Term::count(unique() as usize)], length, element)
+    }
+
+    /// The term that has `header` and then `fields`.
+    ///
+    /// # Safety
+    /// They must be the terms that a term with that header holds.
+    pub unsafe fn construct(&mut self, header: u64, fields: &[Term]) -> Term {
+        // SAFETY: passed on from the caller.
+        self.boxed(unsafe { kind_of(header) }, [fields])
+    }
+
+    /// A copy of `term` that has `value` at `position`, which counts from the header.
+    ///
+    /// # Safety
+    /// `term` must be boxed and hold terms, and stay well formed with that change.
+    pub unsafe fn copy_with(&mut self, term: Term, position: usize, value: Term) -> Term {
+        // SAFETY: passed on from the caller.
+        let kind = unsafe { kind_of(*term.address()) };
+        self.boxed_with(kind, term.fields(kind).unwrap_or_default(), position - 1, value)
     }
 
     /// A term of the terms of all parts.

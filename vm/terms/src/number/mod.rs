@@ -88,6 +88,17 @@ fn shift_small(value: i64, left: i64) -> Option<i64> {
     }
 }
 
+/// The argument of a function of `math`.
+pub(crate) fn real(heap: &mut Heap, term: Term) -> Outcome<f64> {
+    heap.require(crate::ops::is(loomvm_spec::term::Test::Number, term))?;
+    to_float(term).ok_or_else(|| heap.badarith())
+}
+
+/// A function of `math`, applied to a number.
+pub fn math(heap: &mut Heap, x: Term, function: fn(f64) -> f64) -> Outcome {
+    real(heap, x).and_then(|x| heap.float_result(function(x)))
+}
+
 /// `/`.
 #[inline]
 pub fn fdiv(heap: &mut Heap, left: Term, right: Term) -> Outcome {

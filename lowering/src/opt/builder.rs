@@ -1,19 +1,23 @@
 //! Writes new ops into a body.
 
-use loomvm_lowering::bytecode::{Body, Edge, Exit, Inst, Terminator};
-use loomvm_lowering::opt::Defs;
-use loomvm_lowering::opt::edit::Aliases;
+use super::Defs;
+use super::edit::Aliases;
+use crate::bytecode::{Body, Edge, Exit, Hints, Inst, Terminator};
 use loomvm_spec::ids::{Block, Loc, Value};
+use loomvm_spec::op::Pattern;
 use loomvm_spec::scalar::Form;
+use loomvm_spec::term::TermOp;
 use loomvm_spec::{Op, Scalar, ScalarOp, Ty};
 
 /// Appends to one block. It simplifies next to nothing: the shared passes do that afterwards.
+#[allow(missing_docs)]
 pub struct Builder<'a> {
     pub body: &'a mut Body,
     pub block: Block,
     pub loc: Loc,
 }
 
+#[allow(missing_docs)] // The undocumented ones write the op of their name.
 impl<'a> Builder<'a> {
     /// Appends to `block`, at the location of its terminator.
     pub fn at_end(body: &'a mut Body, block: Block) -> Self {
@@ -22,6 +26,35 @@ impl<'a> Builder<'a> {
 
     pub fn push(&mut self, inst: Inst) {
         self.body.blocks[self.block].insts.push(inst);
+    }
+
+    pub fn end(&mut self, terminator: Terminator) {
+        self.body.blocks[self.block].terminator = terminator;
+    }
+
+    /// Lets `write` fill and end a block that runs if `condition` holds, and goes on where it does not.
+    pub fn if_then(&mut self, condition: Value, write: impl FnOnce(&mut Self)) {
+        let [yes, no] = [(); 2].map(|()| self.body.new_block(self.loc));
+        self.branch(condition, Edge::new(yes, &[]), Edge::new(no, &[]));
+        self.block = yes;
+        write(self);
+        self.block = no;
+    }
+
+    /// Says that the block rarely runs.
+    pub fn rarely(&mut self) {
+        self.push(Inst { hints: Hints::COLD, ..Inst::new(Op::Rarely, &[], &[], self.loc) });
+    }
+
+    /// A constant term.
+    pub fn word(&mut self, word: u64) -> Value {
+        self.value(Op::Const(word), &[], Ty::Term)
+    }
+
+    /// An op on terms that has one result.
+    pub fn term_op(&mut self, op: TermOp, args: &[Value]) -> Value {
+        let [Pattern::Is(ty)] = *op.types().1 else { unreachable!("`{}` has not one result", op.name()) };
+        self.value(Op::Term(op), args, ty)
     }
 
     pub fn jump(&mut self, edge: Edge) {
