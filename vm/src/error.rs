@@ -1,12 +1,10 @@
 //! Why something failed, and where in Loom.
 
-use loomvm_sdk::Handle;
+use crate::provider::terms;
+use loomvm_sdk::{Atom, Exception, Handle};
 use loomvm_spec::Trap;
-use loomvm_terms::{Class, Heap, Term, describe};
+use loomvm_terms::{Class, Heap, Term};
 use std::fmt;
-
-/// A message shows about this much of the reason of an exception.
-const MOST_REASON_BYTES: usize = 2000;
 
 /// What kind of thing went wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,6 +70,7 @@ struct Details {
     stack: Vec<StackFrame>,
     omitted_frames: usize,
     refused: Vec<Handle>,
+    exception: Option<Exception>,
 }
 
 impl Error {
@@ -83,6 +82,7 @@ impl Error {
             stack: Vec::new(),
             omitted_frames: 0,
             refused: Vec::new(),
+            exception: None,
         }))
     }
 
@@ -96,8 +96,18 @@ impl Error {
     }
 
     pub(crate) fn of_exception(heap: &mut Heap, class: Class, reason: Term) -> Self {
-        let [class, reason] = [class.term(), reason].map(|term| describe(heap, term, MOST_REASON_BYTES));
-        Self::new(ErrorKind::Exception, format_args!("uncaught {class}: {reason}"))
+        let mut error = Self::new(
+            ErrorKind::Exception,
+            format_args!("uncaught {}", terms::describe_exception(heap, class, reason)),
+        );
+        let class = match class {
+            Class::Error => loomvm_sdk::Class::Error,
+            Class::Exit => loomvm_sdk::Class::Exit,
+            Class::Throw => loomvm_sdk::Class::Throw,
+        };
+        error.0.exception = terms::keep(heap, reason).ok().map(|reason| Exception { class, reason });
+        heap.take_cause();
+        error
     }
 
     pub(crate) fn with_stack(mut self, stack: Vec<StackFrame>, omitted_frames: usize) -> Self {
@@ -118,6 +128,18 @@ impl Error {
     /// The cause, without the stack.
     pub fn message(&self) -> &str {
         &self.0.message
+    }
+
+    /// The class and reason that a handler would have been given. None for a failure that cannot be caught, and
+    /// for a reason that the limits did not allow to be copied.
+    pub fn exception(&self) -> Option<Exception> {
+        match self.kind() {
+            ErrorKind::Trap(Trap::Arithmetic) => Some(Exception::error(Atom("badarith"))),
+            ErrorKind::Trap(Trap::OutOfBounds) => Some(Exception::error(Atom("out_of_bounds"))),
+            ErrorKind::Trap(Trap::Unreachable) => Some(Exception::error(Atom("unreachable"))),
+            ErrorKind::Provider => Some(Exception::error((Atom("provider_error"), self.message()))),
+            _ => self.0.exception.clone(),
+        }
     }
 
     /// The innermost Loom calls that were running, inlined ones included, the innermost first.

@@ -45,7 +45,7 @@ pub use engine::Engine;
 pub use error::{Error, ErrorKind, StackFrame};
 pub use link::{ImportFault, check_imports};
 pub use loomvm_lowering::bytecode::QualifiedName;
-pub use loomvm_sdk::{self as sdk, Handle, Provider, Ref};
+pub use loomvm_sdk::{self as sdk, Class, Env, Exception, Handle, OwnedTerm, Provider, Ref, Term, TermError};
 pub use loomvm_spec::{Scalar, Trap};
 pub use machine::{Activity, CancelHandle, Limits, Sample};
 pub use module::Module;

@@ -14,7 +14,7 @@ use std::sync::Arc;
 #[derive(Clone, Default)]
 pub(crate) struct Registry {
     pub providers: Vec<Arc<Loaded>>,
-    closures: hashbrown::HashMap<QualifiedName, Arc<(Signature, Closure)>>,
+    closures: hashbrown::HashMap<QualifiedName, Vec<Arc<(Signature, Closure)>>>,
 }
 
 impl Registry {
@@ -36,13 +36,14 @@ impl Registry {
         let signature =
             unsafe { Signature::read(params, results) }.map_err(|cause| Error::new(ErrorKind::Registration, cause))?;
         let qualified = QualifiedName { namespace: namespace.to_owned(), name: name.to_owned() };
-        if self.closures.contains_key(&qualified) {
+        let overloads = self.closures.entry(qualified).or_default();
+        if overloads.iter().any(|known| known.0.params.len() == signature.params.len()) {
             return Err(Error::new(
                 ErrorKind::Registration,
                 format_args!("{name:?} of {namespace:?} is defined already"),
             ));
         }
-        self.closures.insert(qualified, Arc::new((signature, closure)));
+        overloads.push(Arc::new((signature, closure)));
         Ok(())
     }
 
@@ -146,13 +147,16 @@ fn resolve(
     }
     for (id, import) in module.imports.iter() {
         let QualifiedName { namespace, name } = &import.target;
-        let offered = match registry.closures.get(&import.target) {
+        let arity = import.signature.params.len();
+        // With no function of that arity, another of the name shows what was meant.
+        let overloads = registry.closures.get(&import.target);
+        let offered = match overloads.and_then(|all| all.iter().min_by_key(|known| known.0.params.len() != arity)) {
             Some(defined) => Ok((&defined.0, Entry::Closure(&defined.1))),
             None if registry.closures.keys().any(|known| known.namespace == *namespace) => {
                 Err("the host defines no such closure".to_owned())
             }
             None => provider(namespace)
-                .and_then(|interface| export(interface, name))
+                .and_then(|interface| export(interface, name, arity))
                 .map(|export| (&export.signature, export.entry)),
         };
         let bound = offered.and_then(|(signature, entry)| bind(module, &types, import, signature, entry));
@@ -186,8 +190,8 @@ pub(crate) fn bind_builtin(import: &Import) -> Option<Result<Binding, String>> {
     )
 }
 
-fn export<'a>(interface: &'a Interface, name: &str) -> Result<&'a Export, String> {
-    match interface.export(name) {
+fn export<'a>(interface: &'a Interface, name: &str, arity: usize) -> Result<&'a Export, String> {
+    match interface.overload(name, arity).or_else(|| interface.export(name)) {
         Some(export) if export.flags & loomvm_abi::FLAG_MAY_YIELD != 0 => {
             Err("it may yield, and the import is synchronous".to_owned())
         }

@@ -14,6 +14,7 @@ pub fn row(export: &Export) -> TokenStream {
         let (span, lend) = match input {
             Input::State => (path.span(), quote!(loom_scope.state::<LoomState>(&LOOM_PROVIDER.0))),
             Input::Process => (path.span(), quote!(loom_scope.process_state::<LoomProcess>(&LOOM_PROVIDER.0))),
+            Input::Env => (path.span(), quote!(loom_scope.env())),
             Input::Loom { name, ty } => {
                 let param = quote_spanned!(ty.span()=> <#ty as ::loomvm_sdk::Param>);
                 let lend = quote_spanned!(ty.span()=> #param::lend(&mut loom_held.#position, loom_scope, #position)?);
@@ -29,6 +30,8 @@ pub fn row(export: &Export) -> TokenStream {
     }
     let (count, positions) = (params.len(), 0..params.len());
     let words: Vec<_> = positions.clone().map(|position| format_ident!("word_{position}")).collect();
+    let check_env =
+        export.inputs.iter().any(|input| matches!(input, Input::Env)).then(|| quote!(loom_scope.check_env()?;));
     let returns = quote_spanned!(output.span()=> <#output as ::loomvm_sdk::Returns>);
     quote! {
         #(#conditions)*
@@ -51,6 +54,7 @@ pub fn row(export: &Export) -> TokenStream {
                         let mut loom_held = unsafe { (#(#params::hold(#words),)*) };
                         #(#lends)*
                         *ready = ::core::option::Option::Some(::loomvm_sdk::Returns::prepare(#path(#(#args),*), loom_scope)?);
+                        #check_env
                         ::core::result::Result::Ok(())
                     };
                     unsafe { loom_sdk::trampoline::<#output, #count>(call, rest, body) }

@@ -45,7 +45,12 @@ pub struct Export {
 }
 
 pub enum Input {
-    Loom { name: String, ty: Box<Type> },
+    Loom {
+        name: String,
+        ty: Box<Type>,
+    },
     State,
     Process,
+    /// Marked `#[env]`.
+    Env,
 }

@@ -108,12 +108,6 @@ fn scan_function(
     let name = name.unwrap_or_else(|| ident.unraw().to_string());
     let conditions: Vec<Attribute> =
         attrs.iter().filter(|attribute| attribute.path().is_ident("cfg")).cloned().collect();
-    if conditions.is_empty() && provider.exports.iter().any(|other| other.name == name) {
-        return Err(Error::new_spanned(
-            ident,
-            format!("this provider already exports `{name}`; rename one with `#[export(name = \"..\")]`"),
-        ));
-    }
     let mut inputs = Vec::new();
     for argument in &mut signature.inputs {
         let input = scan_input(argument, owner)?;
@@ -121,6 +115,15 @@ fn scan_function(
             return Err(Error::new_spanned(argument, "the process state can be borrowed only once"));
         }
         inputs.push(input);
+    }
+    let arity = |inputs: &[Input]| inputs.iter().filter(|input| matches!(input, Input::Loom { .. })).count();
+    if conditions.is_empty()
+        && provider.exports.iter().any(|other| other.name == name && arity(&other.inputs) == arity(&inputs))
+    {
+        return Err(Error::new_spanned(
+            ident,
+            format!("this provider already exports `{name}`; rename one with `#[export(name = \"..\")]`"),
+        ));
     }
     let output = match &signature.output {
         syn::ReturnType::Default => parse_quote!(()),
@@ -154,7 +157,7 @@ fn scan_input(argument: &mut FnArg, owner: Option<&Type>) -> Result<Input> {
         }
         FnArg::Receiver(receiver) => ("self".to_owned(), &receiver.ty),
         FnArg::Typed(typed) => {
-            for (marker, input) in [("state", Input::State), ("process", Input::Process)] {
+            for (marker, input) in [("state", Input::State), ("process", Input::Process), ("env", Input::Env)] {
                 if take(&mut typed.attrs, marker).is_some() {
                     return Ok(input);
                 }

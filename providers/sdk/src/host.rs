@@ -17,6 +17,18 @@ pub(crate) fn host() -> Option<&'static Host> {
     unsafe { HOST.load(Ordering::Acquire).as_ref() }
 }
 
+/// The services of a VM that is linked into this executable, which need no engine to be found.
+pub struct LinkedHost(pub &'static Host);
+inventory::collect!(LinkedHost);
+
+/// The services for terms.
+#[inline]
+pub(crate) fn terms() -> &'static loomvm_abi::Terms {
+    let host =
+        host().or_else(|| inventory::iter::<LinkedHost>().next().map(|linked| linked.0).inspect(|host| set_host(host)));
+    host.expect("terms need a VM: link the `loomvm` crate, or have one load this provider").terms
+}
+
 /// Receives the failure of native code that runs outside any Loom call.
 #[repr(C)]
 pub struct Sink {

@@ -38,6 +38,7 @@ mod params;
 mod provider;
 mod returns;
 mod scalars;
+mod term;
 mod trampoline;
 
 pub use access::{Conflict, ReadGuard, WriteGuard};
@@ -49,12 +50,15 @@ pub use params::Param;
 pub use provider::Provider;
 pub use returns::Returns;
 pub use scalars::{BF16, F8E4M3, F8E5M2, F16, Number};
+#[cfg(feature = "serde")]
+pub use term::Serde;
+pub use term::{Atom, Class, Env, Exception, OwnedTerm, Term, TermError, ToTerm, View};
 
 /// What the macro's output and the VM use. Nothing here is for other code.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::access::{Access, Flagged, Immutable, Mutable, Unflagged};
-    pub use crate::host::{Sink, set_host};
+    pub use crate::host::{LinkedHost, Sink, set_host};
     pub use crate::object::describe_type;
     pub use crate::provider::{
         PluginEntry, Shared, describe_function, describe_provider, end_process, load, named, unload,

@@ -16,6 +16,7 @@ use std::mem::ManuallyDrop;
 /// | `&T`, `&mut T` | `ptr<@T>` |
 /// | `&Ref<T>` | `ptr<@T>`, which `clone` can keep. `T` may be foreign |
 /// | `&[u8]`, `&mut [u8]`, `&str`, `Vec<u8>`, `String` | `buffer` |
+/// | [`Term`](crate::Term), [`OwnedTerm`](crate::OwnedTerm), `Serde<T>` | `term` |
 /// | `Option` of a handle or buffer type | the same, and null is `None` |
 ///
 /// # Safety

@@ -37,9 +37,11 @@ pub type Outcome<R> = Result<<R as Returns>::Ready, Failure>;
 /// | a [`Number`](crate::Number) | that scalar |
 /// | [`Ref<T>`], [`Ptr<T>`] | `ref<@T>`, `ptr<@T>` |
 /// | `Vec<u8>`, `String`, `&[u8]`, `&str` | a new writable `buffer` |
+/// | [`Term`](crate::Term), [`OwnedTerm`](crate::OwnedTerm), `Serde<T>` | `term` |
 /// | `Option` of a handle or buffer type | the same, and `None` is null |
 /// | a tuple of up to eight of those | several results |
 /// | `Result` of any of these, with an error that is `Display` | the same, and `Err` fails the call |
+/// | `Result` of any of these, with an [`Exception`](crate::Exception) | the same, and `Err` raises it |
 ///
 /// # Safety
 /// Only the SDK implements this.

@@ -71,6 +71,19 @@ impl Scope<'_> {
         (unsafe { (self.host().new_buffer)(self.call, length) }, self.call)
     }
 
+    /// Where the call's terms are.
+    #[inline]
+    pub fn env(&self) -> crate::Env<'_> {
+        // SAFETY: by the invariant; nothing collects during a call.
+        unsafe { crate::Env::from_raw((self.host().terms.env)(self.call)) }
+    }
+
+    /// Fails if making a term has.
+    #[inline]
+    pub fn check_env(&self) -> Result<(), Failure> {
+        if self.env().has_failed() { Err(Failure(())) } else { Ok(()) }
+    }
+
     /// The state of the provider.
     ///
     /// # Safety

@@ -14,7 +14,7 @@ extern "C" {
 #endif
 
 #define LOOM_ABI_MAJOR 1
-#define LOOM_ABI_MINOR 0
+#define LOOM_ABI_MINOR 1
 
 /* UTF-8 text with no terminator. */
 typedef struct LoomStr {
@@ -114,6 +114,83 @@ typedef struct LoomFunction {
     void (*direct)(void);
 } LoomFunction;
 
+/* A dynamic value, whose bits are the VM's business. Zero is no term. One of a call's environment is valid
+ * until the call returns, and any other until its environment or owned copy is freed. A term that is
+ * returned, or becomes part of another, must be of that environment. */
+typedef uint64_t LoomTerm;
+/* Where terms are made. One thread uses it at a time. */
+typedef struct LoomEnv LoomEnv;
+/* A copy of a term that belongs to no environment. Any thread may read or free it. */
+typedef struct LoomOwned LoomOwned;
+
+enum {
+    LOOM_TERM_INTEGER = 1,    /* integer */
+    LOOM_TERM_BIGNUM = 2,     /* length words at data, the least significant first; integer is -1 or 1 */
+    LOOM_TERM_FLOAT = 3,      /* real */
+    LOOM_TERM_ATOM = 4,       /* length bytes of UTF-8 at data */
+    LOOM_TERM_LIST = 5,       /* length terms at data: elements, then the tail. inspect gives two, or none for [] */
+    LOOM_TERM_TUPLE = 6,      /* length terms at data */
+    LOOM_TERM_MAP = 7,        /* length entries; for make, data has a key and a value for each */
+    LOOM_TERM_BITS = 8,       /* length bits at data; inspect gives NULL unless they are whole bytes in memory */
+    LOOM_TERM_OBJECT = 9,     /* the LoomObject at data; make adds a reference */
+    LOOM_TERM_REFERENCE = 10, /* make gives a new one */
+    /* These cannot be made. */
+    LOOM_TERM_RECORD = 11,    /* length fields at data */
+    LOOM_TERM_FUNCTION = 12,  /* of length arguments */
+    LOOM_TERM_PID = 13,
+    LOOM_TERM_ARRAY = 14      /* length terms at data */
+};
+
+/* The outermost layer of a term. What it points at lasts as long as the term. */
+typedef struct LoomTermView {
+    uint32_t kind;
+    int64_t integer;
+    double real;
+    const void *data;
+    size_t length;
+} LoomTermView;
+
+/* Receives text, which lasts only for this call. */
+typedef void (*LoomWriter)(void *context, LoomStr text);
+
+/* A service that fails gives zero and leaves the failure in its environment; an export must then return
+ * LOOM_FAILED. One that makes no term also takes a NULL environment. */
+typedef struct LoomTerms {
+    size_t size;
+    /* The environment of an export's arguments and results. */
+    LoomEnv *(*env)(LoomCall *call);
+    /* An environment apart from any call. */
+    LoomEnv *(*new_env)(void);
+    void (*free_env)(LoomEnv *env);
+    void (*inspect)(LoomTerm term, LoomTermView *view);
+    /* Copies what the view points at. An impossible term is badarg. */
+    LoomTerm (*make)(LoomEnv *env, const LoomTermView *view);
+    /* Copies the bits of a bitstring, and pads the last byte with zeros. */
+    void (*read_bits)(LoomTerm bits, uint8_t *bytes);
+    /* The name of a record at index zero, and after that those of its fields. */
+    LoomStr (*record_name)(LoomTerm record, size_t index);
+    /* Zero if the key is not there, which is no failure. */
+    LoomTerm (*map_find)(LoomEnv *env, LoomTerm map, LoomTerm key);
+    /* Writes each key and its value, in key order. */
+    bool (*map_entries)(LoomEnv *env, LoomTerm map, LoomTerm *entries);
+    /* -1, 0 or 1 by term order, or if is_exact by the order of map keys. */
+    int32_t (*compare)(LoomEnv *env, LoomTerm left, LoomTerm right, bool is_exact);
+    /* Copies a term into env from elsewhere. One that reaches an array is badarg. */
+    LoomTerm (*copy)(LoomEnv *env, LoomTerm term);
+    /* Copies a term out of its environment. */
+    LoomOwned *(*own)(LoomEnv *env, LoomTerm term);
+    /* The term of a copy, to read. With an environment, a copy of it there. */
+    LoomTerm (*owned_term)(LoomEnv *env, const LoomOwned *owned);
+    void (*free_owned)(LoomOwned *owned);
+    /* A literal in Erlang's syntax. Text that is none is badarg, and write is told why. */
+    LoomTerm (*parse)(LoomEnv *env, LoomStr text, LoomWriter write, void *context);
+    void (*print)(LoomEnv *env, LoomTerm term, LoomWriter write, void *context);
+    /* Leaves an exception in env. Its class is the atom error, exit or throw. */
+    void (*raise)(LoomEnv *env, LoomTerm class_atom, LoomTerm reason);
+    /* Whether env has a failure. If so and write is not NULL, it is told what. */
+    bool (*has_failed)(LoomEnv *env, LoomWriter write, void *context);
+} LoomTerms;
+
 struct LoomProvider;
 
 /* The VM's services. They live as long as the OS process. */
@@ -128,6 +205,8 @@ typedef struct LoomHost {
     void *(*provider_state)(LoomCall *call, const struct LoomProvider *provider);
     /* The place of the provider's state in the calling process. It starts as NULL. */
     void **(*process_state)(LoomCall *call, const struct LoomProvider *provider);
+    /* Since 1.1. */
+    const LoomTerms *terms;
 } LoomHost;
 
 typedef struct LoomProvider {

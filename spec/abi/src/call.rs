@@ -1,6 +1,6 @@
 //! What passes between the VM and a provider during a call.
 
-use crate::{Buffer, Object, Provider, Str};
+use crate::{Buffer, Object, Provider, Str, Terms};
 use std::ffi::c_void;
 
 /// Zero for success. Anything else says that a failure was recorded through [`Call::fail`].
@@ -34,7 +34,7 @@ pub struct Reply {
 
 /// The entry that every function has.
 ///
-/// A slot holds a scalar in its low bits, or the address of an object or a [`Buffer`]; a null handle
+/// A slot holds a scalar in its low bits, a [`Term`](crate::Term), or the address of an object or a [`Buffer`]; a null handle
 /// is zero. `ref` arguments belong to the function even if it fails; `ptr` and `buffer` arguments
 /// are lent, and a buffer must not be kept past the call. Each handle or buffer result carries one reference. Result slots start as zero, and if
 /// the call fails the VM releases those that were already written.
@@ -59,4 +59,6 @@ pub struct Host {
     /// During an export's `call`: the place of the provider's state in the calling process. It starts
     /// as null, and anything else that is left there goes to the provider's `end_process`.
     pub process_state: unsafe extern "C" fn(call: *mut Call, provider: *const Provider) -> *mut *mut c_void,
+    /// Since version 1.1.
+    pub terms: &'static Terms,
 }

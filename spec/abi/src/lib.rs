@@ -6,14 +6,16 @@
 mod call;
 mod object;
 mod tables;
+mod terms;
 
 pub use call::*;
 pub use object::*;
 pub use tables::*;
+pub use terms::*;
 
 /// Changes when old plugins can no longer be loaded.
 pub const ABI_MAJOR: u32 = 1;
 /// Changes when fields are appended.
-pub const ABI_MINOR: u32 = 0;
+pub const ABI_MINOR: u32 = 1;
 /// The one symbol that a plugin exports, of type [`ProviderInit`].
 pub const ENTRY_SYMBOL: &str = "loomvm_provider_init";

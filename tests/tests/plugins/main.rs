@@ -57,7 +57,11 @@ fn the_header_has_the_layouts_and_constants_of_the_crate() {
         Field LoomField { kind type_namespace type_name name }
         Reply LoomReply { value status }
         FunctionDescriptor LoomFunction { name doc params param_count results result_count flags uniform direct }
-        Host LoomHost { size finalize new_buffer provider_state process_state }
+        Host LoomHost { size finalize new_buffer provider_state process_state terms }
+        TermView LoomTermView { kind integer real data length }
+        Terms LoomTerms {
+            size env new_env free_env inspect make read_bits record_name map_find map_entries compare copy own owned_term free_owned parse print raise has_failed
+        }
         Provider LoomProvider {
             abi_major abi_minor size type_size function_size field_size namespace doc types type_count functions function_count load unload end_process
         }
@@ -67,7 +71,10 @@ fn the_header_has_the_layouts_and_constants_of_the_crate() {
     }
     use kind::*;
     constants!(ABI_MAJOR ABI_MINOR OK FAILED FAILURE_ERROR FAILURE_PANIC FLAG_PURE FLAG_MAY_YIELD FLAG_DIRTY_CPU FLAG_DIRTY_IO);
-    constants!(I1 I8 I16 I32 I64 INDEX OFFSET F32 F64 F16 BF16 F8E5M2 F8E4M3 BUFFER REF PTR);
+    constants!(I1 I8 I16 I32 I64 INDEX OFFSET F32 F64 F16 BF16 F8E5M2 F8E4M3 BUFFER REF PTR TERM);
+    use term_kind::*;
+    constants!(TERM_INTEGER TERM_BIGNUM TERM_FLOAT TERM_ATOM TERM_LIST TERM_TUPLE TERM_MAP TERM_BITS TERM_OBJECT);
+    constants!(TERM_REFERENCE TERM_RECORD TERM_FUNCTION TERM_PID TERM_ARRAY);
 
     let folder = tempfile::tempdir().unwrap();
     let prints: String =
@@ -123,7 +130,7 @@ fn a_result_that_was_published_before_a_failure_is_released_also_with_shorter_ta
 fn a_broken_plugin_is_refused_before_any_export_runs() {
     let folder = tempfile::tempdir().unwrap();
     let faults = [
-        ("CHANGE=provider.abi_major = 2", "built for provider ABI 2.0, but this loomvm has ABI 1.0"),
+        ("CHANGE=provider.abi_major = 2", "built for provider ABI 2.0, but this loomvm has ABI 1.1"),
         ("CHANGE=provider.abi_minor = 7", "ABI 1.7"),
         ("CHANGE=return NULL", "it has no provider"),
         ("CHANGE=provider.function_size = 8", "gives 8 bytes as the size"),

@@ -54,7 +54,7 @@ impl fmt::Display for Engine {
 
 /// Where kernels are built.
 pub struct Workshop {
-    loomvm: PathBuf,
+    pub loomvm: PathBuf,
     pub folder: PathBuf,
     /// Engines that run the same file share its build.
     built: HashSet<PathBuf>,

@@ -5,6 +5,7 @@ mod engines;
 mod kernels;
 mod report;
 mod startup;
+mod terms;
 mod wasm;
 
 use anyhow::{Context, Result, bail};
@@ -30,6 +31,17 @@ enum Task {
         /// How often to run each; the least time counts
         #[arg(short, long, default_value_t = 7)]
         runs: u32,
+    },
+    /// Races programs on terms against Erlang/OTP, whose `erl`, `erlc` and `escript` must be on the path
+    Terms {
+        /// Only these programs
+        programs: Vec<String>,
+        /// How often to run each; the least time counts
+        #[arg(short, long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+        runs: u32,
+        /// The loomvm binary, rather than a release build of this checkout
+        #[arg(long)]
+        loomvm: Option<PathBuf>,
     },
     /// Runs one kernel in a WebAssembly engine, as the race does
     #[command(hide = true)]
@@ -60,6 +72,7 @@ fn main() -> Result<()> {
     match cli.task {
         Some(Task::Boundary { runs }) => boundary::race(runs)?,
         Some(Task::Wasm { engine, module, argument }) => println!("{}", wasm::run(engine, &module, argument)?),
+        Some(Task::Terms { programs, runs, loomvm }) => terms::race(&programs, runs, loomvm)?,
         None => race(cli.race)?,
     }
     Ok(())

@@ -21,7 +21,7 @@ pub struct Table<'a> {
     rows: Vec<Row<'a>>,
 }
 
-fn print_row(label: &str, cells: impl IntoIterator<Item = String>) {
+pub fn print_row(label: &str, cells: impl IntoIterator<Item = String>) {
     println!("| {label:<17} |{}", cells.into_iter().map(|cell| format!(" {cell:>10} |")).collect::<String>());
 }
 

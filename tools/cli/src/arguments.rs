@@ -27,7 +27,10 @@ pub fn unshield(word: &OsString) -> Vec<u8> {
 /// `word` as an argument of type `ty`.
 pub fn value(word: &[u8], ty: &Type) -> Result<Value<'static>, String> {
     match ty {
-        Type::Term => Err("a term cannot be given here".to_owned()),
+        Type::Term => {
+            let text = str::from_utf8(word).map_err(|error| error.to_string())?;
+            text.parse().map(Value::Term).map_err(|error: loomvm::TermError| error.to_string())
+        }
         Type::Buffer => Ok(Value::Buffer(Some(word.to_vec()))),
         Type::Ref(_) | Type::Ptr(_) if word == b"null" => Ok(Value::Handle(None)),
         Type::Ref(_) | Type::Ptr(_) => Err("a handle can only be `null`".to_owned()),

@@ -18,6 +18,8 @@ pub enum Failure {
     Usage(String),
     /// Whoever read the output has stopped, as `head` does.
     ClosedPipe,
+    /// The program asked to end with this status.
+    Halted(u8),
 }
 
 impl Failure {
@@ -38,6 +40,7 @@ impl Failure {
         }
         match self {
             Self::ClosedPipe => 0,
+            Self::Halted(status) => status,
             Self::Reported | Self::Program(_) => 1,
             Self::ReportedUsage | Self::Usage(_) => 2,
         }

@@ -1,10 +1,10 @@
 //! The Rust types of typed calls.
 
-use super::Process;
+use super::{Process, terms};
 use crate::program::Linked;
 use crate::provider::Type;
 use crate::runtime::buffers;
-use crate::{Error, ErrorKind, Handle, Ref};
+use crate::{Error, ErrorKind, Handle, OwnedTerm, Ref};
 use loomvm_sdk::internal::Word;
 use loomvm_sdk::{BF16, F8E4M3, F8E5M2, F16, HandleType, Number};
 use loomvm_spec::types::PROTECTED_BIT;
@@ -15,6 +15,7 @@ use loomvm_spec::{Scalar, Ty};
 pub enum Shape {
     Scalar(Scalar),
     Buffer,
+    Term,
     Handle {
         /// Whether it must be a `ref` or must be a `ptr`.
         is_owner: Option<bool>,
@@ -45,7 +46,7 @@ impl Shape {
     pub(super) fn fits(self, ty: &Type) -> bool {
         match (self, ty) {
             (Self::Scalar(given), Type::Scalar(wanted)) => given.in_body() == wanted.in_body(),
-            (Self::Buffer, Type::Buffer) => true,
+            (Self::Buffer, Type::Buffer) | (Self::Term, Type::Term) => true,
             (Self::Handle { is_owner, payload }, Type::Ref(name) | Type::Ptr(name)) => {
                 is_owner.is_none_or(|is_owner| is_owner == matches!(ty, Type::Ref(_)))
                     && payload.is_none_or(|payload| payload == (&name.namespace, &name.name))
@@ -91,6 +92,7 @@ pub(super) unsafe fn take_handle(word: u64) -> Option<Handle> {
 /// | `Vec<u8>` | a writable `buffer`, moved |
 /// | [`Handle`], [`Ref<T>`] | `ref`, moved |
 /// | `&Handle`, `&Ref<T>` | `ptr`, lent |
+/// | [`OwnedTerm`], `&OwnedTerm` | `term`, copied |
 /// | `Option` of a handle or buffer type | the same, and `None` is null |
 ///
 /// If the program keeps lent bytes in a global, it gets a copy when the call ends.
@@ -108,6 +110,11 @@ pub unsafe trait Arg {
         None
     }
 
+    #[doc(hidden)]
+    fn term<'b>(_: &'b Self::Item<'_>) -> Option<&'b OwnedTerm> {
+        None
+    }
+
     /// # Safety
     /// What the item borrows must stay borrowed until the call is closed.
     #[doc(hidden)]
@@ -115,7 +122,7 @@ pub unsafe trait Arg {
 }
 
 /// A type that a typed call can give: a [`Number`]; `Vec<u8>` or `String` for a `buffer`; [`Handle`]
-/// or [`Ref<T>`] for a `ref` or a `ptr`; or an `Option` of a buffer or handle type, which admits null.
+/// or [`Ref<T>`] for a `ref` or a `ptr`; [`OwnedTerm`] for a `term`; or an `Option` of a buffer or handle type, which admits null.
 ///
 /// # Safety
 /// Only this crate implements it.
@@ -135,7 +142,7 @@ pub unsafe trait Output: Sized {
 pub trait Nullable {}
 
 macro_rules! args {
-    ($([$($generics:tt)*] $ty:ty => $item:ty, $shape:expr, $(handle |$held:ident| $handle:expr,)? |$value:ident, $process:pat_param| $pass:expr;)*) => {$(
+    ($([$($generics:tt)*] $ty:ty => $item:ty, $shape:expr, $(handle |$held:ident| $handle:expr,)? $(term |$owned:ident| $term:expr,)? |$value:ident, $process:pat_param| $pass:expr;)*) => {$(
         // SAFETY: the word is of the shape's type, and an owner's reference goes with it.
         unsafe impl<$($generics)*> Arg for $ty {
             type Item<'a> = $item;
@@ -145,6 +152,12 @@ macro_rules! args {
                 #[inline(always)]
                 fn handle<'b>($held: &'b Self::Item<'_>) -> Option<&'b Handle> {
                     Some($handle)
+                }
+            )?
+
+            $(
+                fn term<'b>($owned: &'b Self::Item<'_>) -> Option<&'b OwnedTerm> {
+                    Some($term)
                 }
             )?
 
@@ -194,6 +207,8 @@ args! {
         buffers::lend(&mut process.0, bytes, true, bytes.cast())
     };
     [] Vec<u8> => Vec<u8>, Shape::Buffer, |bytes, process| buffers::adopt(&mut process.0, bytes);
+    [] OwnedTerm => OwnedTerm, Shape::Term, term |term| term, |owned, process| terms::pass(&mut process.0, &owned);
+    [] &OwnedTerm => &'a OwnedTerm, Shape::Term, term |term| term, |owned, process| terms::pass(&mut process.0, owned);
     [] Handle => Handle, any_handle(Some(true)), handle |handle| handle, |handle, _| handle.into_raw() as u64;
     [] &Handle => &'a Handle, any_handle(Some(false)), handle |handle| handle, |handle, _| handle.as_ptr() as u64;
     [T: HandleType] Ref<T> => Ref<T>, Shape::handle::<T>(Some(true)), handle |owner| owner.as_handle(), |owner, _| Handle::from(owner).into_raw() as u64;
@@ -203,6 +218,7 @@ args! {
 outputs! {
     [] Vec<u8>, Shape::Buffer, |word, process| Ok(buffers::take(&mut process.0, word));
     [] String, Shape::Buffer, |word, process| buffers::take(&mut process.0, word).map(String::from_utf8).transpose().map_err(bad_result);
+    [] OwnedTerm, Shape::Term, |word, process| terms::take(&mut process.0, word).map(Some);
     [] Handle, any_handle(None), |word, _| Ok(take_handle(word));
     [T: HandleType] Ref<T>, Shape::handle::<T>(None), |word, _| {
         take_handle(word).map(Ref::checked).transpose().map_err(|_| bad_result("its object comes from another copy of the provider"))
@@ -258,6 +274,10 @@ pub unsafe trait Args {
     #[doc(hidden)]
     fn try_handles<E>(items: &Self::Items<'_>, visit: impl FnMut(usize, &Handle) -> Result<(), E>) -> Result<(), E>;
 
+    /// Visits each term with its position, until one is refused.
+    #[doc(hidden)]
+    fn try_terms<E>(items: &Self::Items<'_>, visit: impl FnMut(usize, &OwnedTerm) -> Result<(), E>) -> Result<(), E>;
+
     /// # Safety
     /// That of [`Arg::pass`], and `slots` must have room.
     #[doc(hidden)]
@@ -295,6 +315,12 @@ macro_rules! lists {
             #[inline(always)]
             fn try_handles<Refusal>($items: &Self::Items<'_>, mut visit: impl FnMut(usize, &Handle) -> Result<(), Refusal>) -> Result<(), Refusal> {
                 $($T::handle(&$item).map(|handle| visit($position, handle)).transpose()?;)*
+                Ok(())
+            }
+
+            #[inline(always)]
+            fn try_terms<Refusal>($items: &Self::Items<'_>, mut visit: impl FnMut(usize, &OwnedTerm) -> Result<(), Refusal>) -> Result<(), Refusal> {
+                $($T::term(&$item).map(|term| visit($position, term)).transpose()?;)*
                 Ok(())
             }
 

@@ -2,6 +2,7 @@
 
 mod convert;
 mod process;
+mod terms;
 mod typed;
 mod value;
 

@@ -104,10 +104,12 @@ impl<P: Args, R: Outputs> Function<P, R> {
             return Err(self.refusal("the process runs another program".to_owned()));
         }
         let linked = self.program.linked();
+        let refuse = |position: usize, cause: String| self.refusal(format!("argument {}: {cause}", position + 1));
         P::try_handles(args, |position, handle| {
             check_handle(handle, linked.params(self.target())[position], linked)
-                .map_err(|cause| self.refusal(format!("argument {}: {cause}", position + 1)))
+                .map_err(|cause| refuse(position, cause))
         })?;
+        P::try_terms(args, |position, term| super::terms::check(term).map_err(|cause| refuse(position, cause)))?;
         process.open_call(P::SHAPES.len().max(R::SHAPES.len()))
     }
 

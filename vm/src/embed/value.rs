@@ -1,12 +1,12 @@
 //! Values whose types are known only at run time, and calls with them.
 
-use super::Process;
 use super::convert::{check_handle, take_handle};
+use super::{Process, terms};
 use crate::machine::Machine;
 use crate::program::Linked;
 use crate::provider::{Signature, Type};
 use crate::runtime::{buffers, objects};
-use crate::{Error, ErrorKind, Handle};
+use crate::{Error, ErrorKind, Handle, OwnedTerm};
 use hashbrown::HashMap;
 use loomvm_spec::ids::FuncId;
 use loomvm_spec::scalar::narrow;
@@ -44,6 +44,8 @@ pub enum Value<'a> {
     Handle(Option<Handle>),
     /// A `ptr` argument.
     Lent(&'a Handle),
+    /// A `term`, which is copied.
+    Term(OwnedTerm),
 }
 
 impl Value<'_> {
@@ -88,6 +90,7 @@ impl Value<'_> {
             }
             (Self::Buffer(_) | Self::Bytes(_) | Self::BytesMut(_), Ty::Buffer)
             | (Self::Handle(None), Ty::Ref(_) | Ty::Ptr(_)) => Ok(()),
+            (Self::Term(term), Ty::Term) => terms::check(term),
             (Self::Range(range), Ty::Buffer) if range.start <= range.end && range.end <= memory => Ok(()),
             (Self::Range(range), Ty::Buffer) => Err(format!("{range:?} is not within the {memory} bytes of memory")),
             (Self::Handle(Some(handle)), Ty::Ref(_) | Ty::Ptr(_)) | (&Self::Lent(handle), Ty::Ptr(_)) => {
@@ -97,6 +100,7 @@ impl Value<'_> {
                 let given = match self {
                     Self::Handle(_) => "a handle",
                     Self::Lent(_) => "a lent handle",
+                    Self::Term(_) => "a term",
                     _ => self.to_bits().map_or("a buffer", |(scalar, _)| scalar.name()),
                 };
                 Err(format!("it is {given}, not {}", Type::of(&linked.module, ty)))
@@ -129,6 +133,7 @@ impl Value<'_> {
                 Self::Handle(handle) if ty.is_owner() => handle.take().map_or(0, |handle| handle.into_raw() as u64),
                 Self::Handle(handle) => handle.as_ref().map_or(0, |handle| handle.as_ptr() as u64),
                 Self::Lent(handle) => handle.as_ptr() as u64,
+                Self::Term(term) => terms::pass(machine, term),
                 number => number.to_bits().map_or(0, |(_, bits)| bits),
             }
         }
@@ -152,6 +157,7 @@ impl fmt::Display for Value<'_> {
             Self::Range(range) => write!(f, "<bytes {range:?}>"),
             Self::Same(position) => write!(f, "<result {position}>"),
             Self::Handle(Some(handle)) | &Self::Lent(handle) => write!(f, "<{}>", handle.type_name()),
+            Self::Term(term) => term.fmt(f),
             integer => (integer.to_bits().map_or(0, |(_, bits)| bits) as i64).fmt(f),
         }
     }
@@ -181,6 +187,7 @@ conversions! {
     &'a mut [u8] => Self::BytesMut;
     Handle => |handle| Self::Handle(Some(handle));
     &'a Handle => Self::Lent;
+    OwnedTerm => Self::Term;
 }
 
 pub(super) fn call(
@@ -232,14 +239,17 @@ pub(super) fn call(
         let parts: Vec<_> = results.iter().enumerate().map(identify).collect();
         process.close_call();
         let values = parts.into_iter().zip(results).enumerate().map(|(position, (part, ty))| {
-            part.unwrap_or_else(|| match (*ty, *words.add(position)) {
-                (Ty::Scalar(scalar), bits) => Value::from_bits(scalar, bits),
-                (Ty::Buffer, word) => Value::Buffer(buffers::take(&mut process.0, word)),
-                (_, word) => Value::Handle(take_handle(word)),
+            Ok(match (part, *ty, *words.add(position)) {
+                (Some(part), ..) => part,
+                (_, Ty::Scalar(scalar), bits) => Value::from_bits(scalar, bits),
+                (_, Ty::Buffer, word) => Value::Buffer(buffers::take(&mut process.0, word)),
+                (_, Ty::Term, word) => Value::Term(terms::take(&mut process.0, word)?),
+                (_, _, word) => Value::Handle(take_handle(word)),
             })
         });
-        let values = values.collect();
+        // Every result is taken before any is found wanting, so none leaks.
+        let values: Vec<_> = values.collect();
         process.0.trim_stack();
-        Ok(values)
+        values.into_iter().collect()
     }
 }

@@ -127,6 +127,12 @@ impl Machine {
         }
     }
 
+    /// The failure of work on the heap while no call runs.
+    #[cold]
+    pub fn failure_outside_call(&mut self) -> Error {
+        self.take_failure().map_or_else(|error| error, |exception| self.uncaught(exception, Trace::default()))
+    }
+
     /// Keeps an exception for the handler that is about to run.
     pub(super) fn remember(&mut self, exception: Exception, trace: Trace) {
         let (class, reason, typed) = match exception {

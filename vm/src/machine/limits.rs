@@ -45,7 +45,7 @@ impl Memory {
         self.heap_budget().saturating_sub(self.heap_bytes)
     }
 
-    pub(super) fn heap_budget(&self) -> usize {
+    pub fn heap_budget(&self) -> usize {
         self.limit - self.used
     }
 

@@ -10,8 +10,16 @@ use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-static HOST: Host =
-    Host { size: size_of::<Host>(), finalize: objects::finalize, new_buffer, provider_state, process_state };
+static HOST: Host = Host {
+    size: size_of::<Host>(),
+    finalize: objects::finalize,
+    new_buffer,
+    provider_state,
+    process_state,
+    terms: &super::terms::TERMS,
+};
+
+loomvm_sdk::internal::inventory::submit!(loomvm_sdk::internal::LinkedHost(&HOST));
 
 /// Gives the host's own copy of the SDK what a plugin's copy gets when it is loaded.
 pub(crate) fn connect_sdk() {

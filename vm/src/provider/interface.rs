@@ -26,7 +26,7 @@ pub struct Interface {
     pub(super) address: usize,
     /// A copy of its entry, in which fields that it does not have are null.
     pub(super) tables: abi::Provider,
-    positions: HashMap<String, usize>,
+    positions: HashMap<(String, usize), usize>,
 }
 
 // SAFETY: the raw pointers name tables and code that the ABI keeps valid and unchanged for good.
@@ -73,9 +73,14 @@ impl Interface {
         unsafe { Self::read(provider.tables(), format!("the built-in provider {:?}", provider.namespace())) }
     }
 
-    /// The function of this name.
+    /// The first function of this name.
     pub fn export(&self, name: &str) -> Option<&Export> {
-        self.positions.get(name).map(|&position| &self.exports[position])
+        self.exports.iter().find(|export| export.name == name)
+    }
+
+    /// The function of this name that has `arity` parameters.
+    pub fn overload(&self, name: &str, arity: usize) -> Option<&Export> {
+        self.positions.get(&(name.to_owned(), arity)).map(|&position| &self.exports[position])
     }
 
     /// # Safety
@@ -126,8 +131,11 @@ impl Interface {
                 .into_iter()
                 .map(|(_, row)| read_export(&row.assume_init(), tables.field_size))
                 .collect::<Result<Vec<_>, _>>()?;
-            let positions =
-                exports.iter().enumerate().map(|(position, export)| (export.name.clone(), position)).collect();
+            let positions = exports
+                .iter()
+                .enumerate()
+                .map(|(position, export)| ((export.name.clone(), export.signature.params.len()), position))
+                .collect();
             let (doc, address) = (text(tables.doc)?, provider as usize);
             Self { namespace, doc, types, exports, origin: String::new(), address, tables, positions }.checked()
         }
@@ -139,8 +147,8 @@ impl Interface {
             return Err(format!("it has two types named {:?}", ty.name));
         }
         for (position, export) in self.exports.iter().enumerate() {
-            if self.positions[&export.name] != position {
-                return Err(format!("it has two functions named {:?}", export.name));
+            if self.positions[&(export.name.clone(), export.signature.params.len())] != position {
+                return Err(format!("it has two functions named {:?}, with as many parameters", export.name));
             }
             for ty in export.signature.params.iter().chain(&export.signature.results) {
                 if let Some(payload) = ty.payload()

@@ -4,6 +4,7 @@ mod host;
 mod interface;
 mod plugin;
 mod signature;
+pub(crate) mod terms;
 
 pub(crate) use host::{Loaded, connect_sdk};
 pub use interface::{Export, Interface, PayloadType};

@@ -49,6 +49,7 @@ impl Type {
         };
         match field.kind {
             kind::BUFFER => Ok(Self::Buffer),
+            kind::TERM => Ok(Self::Term),
             kind::REF => payload().map(Self::Ref),
             kind::PTR => payload().map(Self::Ptr),
             code => {

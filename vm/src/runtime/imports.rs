@@ -40,6 +40,7 @@ pub(crate) struct Binding {
     /// The position and descriptor of each result whose type is another provider's. Safe code could
     /// have such a handle from an engine where that namespace means other code, so it is checked.
     foreign_results: Vec<(usize, usize)>,
+    has_terms: bool,
     quick: Option<Quick>,
     /// Set if calls are timed for a profile.
     timed: Option<ImportId>,
@@ -82,7 +83,9 @@ impl Binding {
             }
             _ => None,
         };
-        Self { entry, signature, quick: quick.filter(|_| foreign_results.is_empty()), foreign_results, timed: None }
+        let has_terms = signature.params.contains(&Ty::Term) || signature.results.contains(&Ty::Term);
+        let quick = quick.filter(|_| foreign_results.is_empty() && !has_terms);
+        Self { entry, signature, quick, foreign_results, has_terms, timed: None }
     }
 
     /// Has each call timed for the profile of its process.
@@ -103,7 +106,7 @@ impl Binding {
         let Signature { params, results } = &self.signature;
         // C compilers differ on what a caller must put above a narrow float's bits.
         let needs_slots = results.contains(&Ty::Buffer)
-            || results.contains(&Ty::Term)
+            || self.has_terms
             || params.iter().any(|ty| ty.scalar().is_some_and(Scalar::is_narrow_float));
         match self.entry {
             Entry::Native { direct, is_slow: false, .. }
@@ -136,9 +139,7 @@ impl Binding {
                 Entry::Closure(closure) => (*closure).call(machine.cast(), slots, published),
                 Entry::Builtin(_) | Entry::Apply => unreachable!("no call of such an import is left"),
             };
-            if results.contains(&Ty::Term) {
-                (*machine).settle_heap();
-            }
+            let status = if self.has_terms { self.check_terms(&mut *machine, status, published) } else { status };
             if let Some(((import, began), profiler)) = timer.zip((*machine).profiler.as_mut()) {
                 profiler.add_import_time(import, began.elapsed());
             }
@@ -187,6 +188,24 @@ impl Binding {
                 status: OK,
             }
         }
+    }
+
+    /// The status of a call that had terms, which also fails if making one did.
+    ///
+    /// # Safety
+    /// The call's results must be at `published`.
+    unsafe fn check_terms(&self, machine: &mut Machine, status: Status, published: *const u64) -> Status {
+        machine.settle_heap();
+        if status != OK || machine.heap.has_failed() {
+            return FAILED;
+        }
+        // SAFETY: passed on from the caller.
+        let is_missing = |(position, &ty): (usize, &Ty)| ty == Ty::Term && unsafe { *published.add(position) } == 0;
+        if self.signature.results.iter().enumerate().any(is_missing) {
+            machine.fail(Error::new(ErrorKind::Provider, "a provider left a result of type `term` unset"));
+            return FAILED;
+        }
+        OK
     }
 
     /// Releases the results that a failed call had published (O32).

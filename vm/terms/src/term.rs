@@ -47,6 +47,13 @@ pub struct Array<'a> {
     pub(crate) cells: &'a [Cell<Term>],
 }
 
+impl Array<'_> {
+    /// Where its elements lie.
+    pub fn cells(self) -> *const [Term] {
+        std::ptr::from_ref(self.cells) as *const [Term]
+    }
+}
+
 /// The parts of a closure.
 #[derive(Clone, Copy)]
 pub struct Closure<'a> {
@@ -205,8 +212,9 @@ impl Term {
         self.cell().map(|&cell| cell.into())
     }
 
+    /// Its head and tail where they lie, if it is a list cell.
     #[inline(always)]
-    pub(crate) fn cell<'a>(self) -> Option<&'a [Self; 2]> {
+    pub fn cell<'a>(self) -> Option<&'a [Self; 2]> {
         // SAFETY: by the invariant.
         (self.word() & PRIMARY_MASK == LIST_TAG).then(|| unsafe { &*((self.word() - LIST_TAG) as *const _) })
     }

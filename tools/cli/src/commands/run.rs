@@ -43,6 +43,12 @@ pub struct Run {
     /// Limit the stack [default: 1G]
     #[arg(long, value_name = "SIZE", value_parser = arguments::size)]
     max_stack: Option<usize>,
+    /// Limit the atoms that the program adds
+    #[arg(long, value_name = "N", default_value_t = Settings::default().max_atoms)]
+    max_atoms: usize,
+    /// Collect terms at every safepoint
+    #[arg(long, hide = true)]
+    stress_collector: bool,
     /// Let the io provider read files under this folder
     #[arg(long, value_name = "FOLDER")]
     allow_read: Vec<PathBuf>,
@@ -78,6 +84,8 @@ impl Run {
         let engine = Engine::with_settings(Settings {
             profile: self.profile.is_some(),
             perf_map: self.perf_map,
+            max_atoms: self.max_atoms,
+            stress_collector: self.stress_collector,
             ..self.tier.into()
         });
         engine.register(self.io(&words, &limits)?.into_provider())?;
@@ -101,8 +109,10 @@ impl Run {
         let output = process.call(entry, &mut args).map(lines);
         let reported = self.report(&mut process);
         // Whoever read what `io` printed has stopped, as `head` does.
-        let output = output.map_err(|error| {
-            if error.message() == loomvm_io::CLOSED_PIPE { Failure::ClosedPipe } else { error.into() }
+        let output = output.map_err(|error| match error.kind() {
+            _ if error.message() == loomvm_io::CLOSED_PIPE => Failure::ClosedPipe,
+            loomvm::ErrorKind::Halt(status) => Failure::Halted(status as u8),
+            _ => error.into(),
         })??;
         process.finish()?;
         let mut stdout = io::stdout();

@@ -41,7 +41,7 @@ fn text_of(heap: &mut Heap, data: Term, is_latin1: bool) -> Outcome<String> {
             None => heap.poll()?,
         }
     }
-    heap.need(atom_text(data)).map(str::to_owned)
+    heap.need(atom_text(data).filter(|text| !is_latin1 || text.chars().all(|char| char <= 'ÿ'))).map(str::to_owned)
 }
 
 struct Formatter<'a> {

@@ -57,8 +57,14 @@ impl Gatherer {
         let mut rest = bytes;
         if !is_cut_short && !was_binary {
             let refused = self.refused.map(|code| heap.integer(code));
-            rest = heap
-                .list((!self.unread.is_empty()).then_some(bytes).into_iter().chain(refused).chain(self.leaves.rests()));
+            let mut parts: Vec<_> = (!self.unread.is_empty())
+                .then_some(bytes)
+                .into_iter()
+                .chain(refused)
+                .chain(self.leaves.rests())
+                .collect();
+            let tail = parts.pop_if(|last| last.as_cons().is_some()).unwrap_or(Term::NIL);
+            rest = parts.into_iter().rfold(tail, |tail, head| heap.cons(head, tail));
         }
         Ok(heap.tuple(&[if is_cut_short { atoms::INCOMPLETE } else { atoms::ERROR }, done, rest]))
     }

@@ -1,5 +1,9 @@
 //! The term runtime on heaps of its own, with no program.
 
+mod bits;
+mod collector;
+mod limits;
+mod maps;
 mod recorded;
 
 use loomvm_spec::term::syntax::parse;
@@ -25,4 +29,20 @@ fn term(heap: &mut Heap, text: &str) -> Term {
 
 fn elements(list: Term) -> Vec<Term> {
     std::iter::successors(list.as_cons(), |(_, tail)| tail.as_cons()).map(|(head, _)| head).collect()
+}
+
+fn text(heap: &mut Heap, term: Term) -> String {
+    loomvm_terms::print(heap, term).unwrap()
+}
+
+/// Calls the built-in `module:name` to its end.
+fn call(heap: &mut Heap, name: &str, args: &[Term]) -> loomvm_terms::Outcome {
+    let (module, name) = name.split_once(':').filter(|_| name != "=:=").unwrap_or(("erlang", name));
+    let outcome = loomvm_terms::builtins::find(module, name, args.len()).unwrap().call(heap, args);
+    heap.finish(outcome)
+}
+
+fn collect(heap: &mut Heap, terms: &mut [Term]) -> loomvm_terms::Outcome<()> {
+    // SAFETY: each test goes on with no other terms.
+    unsafe { heap.collect(|roots, _| terms.iter_mut().for_each(|term| roots.keep(term))) }
 }

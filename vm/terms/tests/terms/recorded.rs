@@ -27,3 +27,19 @@ fn built_ins_give_what_erlang_gave() {
     }
     assert!(wrong.is_empty(), "{} rows are wrong:\n{}", wrong.len(), wrong.join("\n"));
 }
+
+#[test]
+fn the_manual_lists_exactly_the_built_ins() {
+    let mut listed = Vec::new();
+    for row in include_str!("../../../../docs/builtins.md").lines() {
+        let [module, purity @ ("yes" | "no"), functions] = row.split(" | ").collect::<Vec<_>>()[..] else { continue };
+        for (name, arities) in functions.split('`').filter_map(|function| function.rsplit_once('/')) {
+            let module = module.trim_matches(['|', ' ', '`']);
+            listed.extend(arities.split(',').map(|arity| (module, name, arity.parse().unwrap(), purity == "yes")));
+        }
+    }
+    let mut table: Vec<_> = builtins::ALL.iter().map(|row| (row.module, row.name, row.arity(), row.is_pure)).collect();
+    listed.sort_unstable();
+    table.sort_unstable();
+    assert_eq!(listed, table);
+}
