@@ -220,7 +220,7 @@ fn a_short_branch_becomes_a_select_unless_a_side_can_fail() {
            func.return %b : i32
          }",
         Level::Full,
-        |body| assert!(opt::convert_branches(body)),
+        |body| assert!(opt::convert_branches(body, opt::Costs::COMPILED)),
         expect![[r#"
             ^0(%0: i1, %1: i1, %2: i32, %3: i32):
               %4: i32 = muli %2, %3

@@ -375,6 +375,8 @@ ops! {
     1008 VectorLoop(u64) "vector_loop", WritesMemory;
     /// `(position)`: the constant at that position of the list, or past its end the last one.
     1009 Pick(Keys) "pick" [I64] -> [T(Number)], Pure;
+    /// `(buffer, offset, value, condition)`: a store that happens, or fails, only if the condition is true.
+    1010 StoreIf "store_if" [BUFFER, I64, T(Element), I1] -> [], WritesMemory;
 
     /// A boxed term with this header, whose other words are the operands.
     1100 Construct(u64) "construct", Guarded;

@@ -61,6 +61,7 @@ impl Sets {
     }
 
     /// Whether `member` is in `set`.
+    #[inline]
     pub fn contains(&self, mut set: Set, member: u32) -> bool {
         for height in (1..=self.height).rev() {
             set = self.children(set)[side(member, height)];
@@ -165,8 +166,15 @@ impl Sets {
             _ => {}
         }
         if height == 0 {
-            let (a, b) = (self.nodes[a.0 as usize], self.nodes[b.0 as usize]);
-            return self.intern(if how == Combine::Union { a | b } else { a & !b });
+            let (of_a, of_b) = (self.nodes[a.0 as usize], self.nodes[b.0 as usize]);
+            let bits = if how == Combine::Union { of_a | of_b } else { of_a & !of_b };
+            return if bits == of_a {
+                a
+            } else if bits == of_b {
+                b
+            } else {
+                self.intern(bits)
+            };
         }
         // Remembering every third height bounds repeated work at a third of the cost.
         let remembered = height.is_multiple_of(3);

@@ -98,6 +98,17 @@ impl Scalar {
         self.is_float() && self.bits() < 32
     }
 
+    /// The integer type with as many bits.
+    pub const fn same_width_int(self) -> Self {
+        match self.bits() {
+            1 => Self::I1,
+            8 => Self::I8,
+            16 => Self::I16,
+            32 => Self::I32,
+            _ => Self::I64,
+        }
+    }
+
     /// The type that a body uses for this one.
     #[inline]
     pub const fn in_body(self) -> Self {

@@ -9,12 +9,12 @@ use crate::runtime::imports::Binding;
 use crate::runtime::terms::{self, ProgramTerms};
 use crate::runtime::{objects, services};
 use crate::stats::{Compilation, Product, Stats};
-use crate::{Error, ErrorKind, Limits, Process, Settings};
+use crate::{Error, ErrorKind, Limits, Process, Settings, Tier};
 use cranelift_entity::PrimaryMap;
 use hashbrown::HashMap;
 use loomvm_lowering::bytecode::{self, Body, Linkage};
 use loomvm_lowering::link::{LinkError, missing_definitions};
-use loomvm_lowering::opt::{Level, convert_branches, optimize};
+use loomvm_lowering::opt::{Costs, Level, convert_branches, favour_interpreter, optimize};
 use loomvm_spec::frame::{EntryCell, FinalizeFn, ImportEntry, RefillFn, Runtime, Service};
 use loomvm_spec::ids::{DataId, FuncId, ImportId, TypeId};
 use loomvm_spec::sites::SiteTable;
@@ -285,8 +285,10 @@ impl Linked {
         callee.interpreted.get_or_init(|| {
             let began = std::time::Instant::now();
             let mut body = self.optimize(function);
-            if self.settings.optimize {
-                convert_branches(&mut body);
+            match self.settings {
+                Settings { optimize: false, .. } => {}
+                Settings { tier: Tier::Auto, .. } if cfg!(jit) => _ = convert_branches(&mut body, Costs::COMPILED),
+                _ => favour_interpreter(&mut body),
             }
             #[cfg(jit)]
             callee.profile.keep(&body, self.settings);

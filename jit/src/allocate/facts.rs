@@ -17,14 +17,14 @@ const FROM_MEMORY: u32 = 1 << 12;
 /// Uses that are further out than this many loops are all just far.
 const LOOP_LEVELS: usize = 4;
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct About {
     pub defined: u32,
     /// Its last use; zero if it has none.
     pub last: u32,
     pub is_block_local: bool,
     /// Its uses outside cold blocks, each with whether it needs a register.
-    uses: SmallVec<[(u32, bool); 2]>,
+    uses: SmallVec<[(u32, bool); 4]>,
     /// The parameter that it is passed to, or the result that overwrites it.
     pub becomes: Option<VReg>,
     /// Where a use wants it.
@@ -54,19 +54,27 @@ pub fn as_value(vreg: VReg) -> Value {
     Value::from_u32(vreg.index() as u32)
 }
 
+/// Of values in the order of their positions, those at `insts`.
+fn within<'a>(values: &'a [(u32, Value)], insts: &Range<usize>) -> impl Iterator<Item = Value> + use<'a> {
+    let [start, end] = [insts.start, insts.end].map(|inst| values.partition_point(|each| (each.0 as usize) < inst));
+    values[start..end].iter().map(|each| each.1)
+}
+
 impl Facts {
     pub fn new<K>(graph: &Graph<K>, layout: &Layout) -> Self {
-        let about = describe(graph);
+        let (about, exposed) = describe(graph);
         let mut numbers: SecondaryMap<Block, usize> = table(graph.blocks.len());
         layout.order().iter().enumerate().for_each(|(number, &block)| numbers[block] = number);
-        let mentions = |block: Block, is_read: bool| graph.mentions(numbers[block], is_read).map(as_value);
-        let shared = (0..about.len()).filter(|&index| !about[index].is_block_local && about[index].last > 0);
-        let numbering = Numbering::new(shared.map(|index| Value::from_u32(index as u32)).collect());
+        let shared = about.iter().zip(0..).filter(|(about, _)| !about.is_block_local && about.last > 0);
+        let mut shared: Vec<(u32, Value)> =
+            shared.map(|(about, index)| (about.defined, Value::from_u32(index))).collect();
+        shared.sort_unstable();
+        let insts = |block: Block| &graph.blocks[numbers[block]].insts;
         let liveness = Liveness::of_blocks(
             &layout.loops.cfg,
-            numbering,
-            |block| mentions(block, true),
-            |block| mentions(block, false),
+            Numbering::new(shared.iter().map(|each| each.1).collect()),
+            |block| within(&exposed, insts(block)),
+            |block| within(&shared, insts(block)),
         );
         let span = |id: usize| {
             let (head, count) = (numbers[layout.loops.all[id].header], layout.loops.blocks(id).len());
@@ -98,7 +106,7 @@ impl Facts {
             let live_out = self.liveness.live_out(&layout.loops.cfg, layout.order()[number]);
             block.args.iter().for_each(|arg| met[arg.index()] = number);
             for position in block.insts.clone().rev() {
-                let operands = &graph.insts[position].operands;
+                let operands = &graph.insts[position].operands[..];
                 for (dies, operand) in self.dies[self.first_operands[position]..].iter_mut().zip(operands) {
                     *dies = met[operand.vreg().index()] != number
                         && !self.liveness.contains(live_out, as_value(operand.vreg()));
@@ -141,25 +149,34 @@ impl Facts {
     }
 }
 
-fn describe<K>(graph: &Graph<K>) -> Vec<About> {
-    let mut about = vec![About::default(); graph.registers];
+/// Also gives each use of a value from another block, after its position.
+fn describe<K>(graph: &Graph<K>) -> (Vec<About>, Vec<(u32, Value)>) {
+    let mut about: Vec<About> = std::iter::repeat_with(About::default).take(graph.registers).collect();
+    let mut exposed = Vec::with_capacity(graph.insts.len());
     for (number, block) in graph.blocks.iter().enumerate() {
         let (start, end) = (block.insts.start as u32, block.insts.end as u32 - 1);
         let define = |about: &mut About, position: u32| (about.defined, about.is_block_local) = (position, true);
-        let read = |about: &mut About, position: u32, needs_register: bool| {
+        let mut read = |vreg: VReg, about: &mut About, position: u32, needs_register: bool| {
             about.last = position;
-            about.is_block_local &= about.defined >= start;
-            about.uses.extend((!block.is_cold).then_some((position, needs_register)));
+            if about.defined < start {
+                about.is_block_local = false;
+                exposed.push((position, as_value(vreg)));
+            }
+            if !block.is_cold {
+                about.uses.push((position, needs_register));
+            }
         };
         block.params.iter().for_each(|param| define(&mut about[param.index()], start));
         for position in start..=end {
             for &operand in &graph.insts[position as usize].operands {
                 let about = &mut about[operand.vreg().index()];
                 match operand {
-                    Operand::Use(_) | Operand::Any(_) => read(about, position, matches!(operand, Operand::Use(_))),
-                    Operand::FixedUse(_, register) => {
+                    Operand::Use(vreg) | Operand::Any(vreg) => {
+                        read(vreg, about, position, matches!(operand, Operand::Use(_)))
+                    }
+                    Operand::FixedUse(vreg, register) => {
                         about.wish.get_or_insert(register);
-                        read(about, position, true);
+                        read(vreg, about, position, true);
                     }
                     _ => define(about, position),
                 }
@@ -167,12 +184,12 @@ fn describe<K>(graph: &Graph<K>) -> Vec<About> {
         }
         for (position, arg) in block.args.iter().enumerate() {
             let (about, target) = (&mut about[arg.index()], block.successors[0]);
-            read(about, end, true);
+            read(*arg, about, end, true);
             let param = graph.blocks[target].params[position];
             if param != *arg && (target <= number || about.becomes.is_none()) {
                 about.becomes = Some(param);
             }
         }
     }
-    about
+    (about, exposed)
 }

@@ -7,7 +7,6 @@ mod counted;
 mod division;
 mod indexes;
 mod layout;
-mod range_tests;
 mod ranges;
 mod switches;
 mod unswitch;
@@ -24,19 +23,19 @@ use loomvm_lowering::terms::has_terms;
 pub fn prepare(body: &mut Body, vectors: &mut vector::Vectors) -> Layout {
     opt::tidy(body);
     switches::tabulate(body);
-    opt::unroll(body);
     accesses::expand(body);
     arithmetic::expand(body);
     opt::clean(body);
     ranges::exploit(body);
     division::expand(body);
     opt::hoist_and_clean(body);
-    range_tests::merge(body);
+    opt::merge_range_tests(body);
     unswitch::unswitch(body);
-    if opt::convert_branches(body) {
+    if opt::convert_branches(body, opt::Costs::COMPILED) {
         opt::hoist(body);
     }
     counted::version(body, vectors);
+    opt::unroll_partly(body, opt::Unrolling { most_ops: 10, most_blocks: 1, prepaid: true });
     indexes::extend_with_zeros(body);
     chains::shorten(body);
     opt::sweep(body);

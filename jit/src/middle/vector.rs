@@ -1,4 +1,4 @@
-//! A loop that does several trips at once. For the passes it is one op, [`Op::VectorLoop`](loomvm_spec::Op),
+//! A loop that does several trips, or several lanes of one trip, at once. For the passes it is one op, [`Op::VectorLoop`](loomvm_spec::Op),
 //! so vectors never meet a safepoint, a call or the register allocator.
 
 use loomvm_spec::{Scalar, ScalarOp};
@@ -20,12 +20,22 @@ pub enum Node {
         next: NodeId,
         op: ScalarOp,
     },
+    /// The lanes that lie packed in the inputs from this one on.
+    Packed(usize),
+    /// The same at first, and then what the trip before gave. The op's results at the positions of those
+    /// inputs are the last lanes, packed alike.
+    Carried {
+        input: usize,
+        next: NodeId,
+    },
     Load(Place),
     Store(Place, NodeId),
     /// Stores a value in the lanes of a mask.
     StoreIf(Place, NodeId, NodeId),
     Unary(ScalarOp, NodeId),
     Binary(ScalarOp, NodeId, NodeId),
+    /// `a * b + c`, rounded once.
+    Fused(NodeId, NodeId, NodeId),
     /// A shift or rotation by a constant.
     Shift(ScalarOp, NodeId, u32),
     Select(NodeId, NodeId, NodeId),
@@ -43,8 +53,8 @@ pub struct Place {
 #[derive(Debug, Default)]
 pub struct VectorLoop {
     pub lanes: u32,
-    /// Whether the counter falls, so that the first of the trips is in the last lane.
-    pub is_descending: bool,
+    /// What a trip adds to the counter. If that is negative, the first of the trips is in the last lane.
+    pub advance: i32,
     pub pointers: usize,
     pub inputs: usize,
     /// In the order in which they run.

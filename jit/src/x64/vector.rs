@@ -78,8 +78,9 @@ pub fn is_supported(vector: &VectorLoop) -> bool {
 pub fn lower(vector: &VectorLoop) -> Option<Program> {
     let mut lowering = Lowering::default();
     let (mut values, mut updates, mut totals): (Vec<Lanes>, _, _) = (Vec::new(), Vec::new(), Vec::new());
+    let mut carried = Vec::new();
     let place = |Place { pointer, displacement }, ty: Scalar| {
-        let behind = if vector.is_descending { (vector.lanes - 1) * ty.bytes() } else { 0 };
+        let behind = if vector.advance < 0 { (vector.lanes - 1) * ty.bytes() } else { 0 };
         Operand::Elements(Place { pointer, displacement: displacement - behind as i32 }, ty.bytes())
     };
     for &(node, ty) in &vector.nodes {
@@ -93,7 +94,20 @@ pub fn lower(vector: &VectorLoop) -> Option<Program> {
                 totals.push((values.len(), next, op));
                 lowering.input(input, ty)
             }
-            Node::Accumulator { .. } => return None,
+            Node::Packed(input) | Node::Carried { input, .. } if ty != I1 => {
+                let bytes = (vector.lanes * ty.bytes()).max(8);
+                let register = lowering.before(|this| this.step(load(bytes), None, Operand::Slot(input as u32), 0));
+                if let Node::Carried { next, .. } = node {
+                    carried.push((register, next, input as u32, bytes));
+                }
+                Lanes(register, ty)
+            }
+            Node::Fused(a, b, addend) if matches!(ty, F32 | F64) => {
+                let sum = lowering.one(load(BYTES), values[addend], 0);
+                lowering.write(fused(ty), sum.0, Some(values[a].0), Operand::Register(values[b].0));
+                sum
+            }
+            Node::Accumulator { .. } | Node::Packed(_) | Node::Carried { .. } | Node::Fused(..) => return None,
             Node::Load(from) => Lanes(lowering.step(load(vector.lanes * ty.bytes()), None, place(from, ty), 0), ty),
             Node::Store(to, value) => {
                 lowering.write(store(vector.lanes * ty.bytes()), values[value].0, None, place(to, ty));
@@ -124,17 +138,20 @@ pub fn lower(vector: &VectorLoop) -> Option<Program> {
     for &(accumulator, next, _) in &totals {
         lowering.write(load(BYTES), values[accumulator].0, None, Operand::Register(values[next].0));
     }
+    for &(register, next, ..) in &carried {
+        // They are updated one after another, so none may take the old value of another.
+        carried.iter().all(|other| other.0 != values[next].0).then_some(())?;
+        lowering.write(load(BYTES), register, None, Operand::Register(values[next].0));
+    }
     lowering.program.trip = std::mem::take(&mut lowering.steps);
     for (&(accumulator, _, op), slot) in totals.iter().zip(0..) {
         lowering.join_lanes(op, values[accumulator], vector.lanes, slot)?;
     }
-    let advance = if vector.is_descending { -(vector.lanes as i32) } else { vector.lanes as i32 };
-    let program = Program { after: lowering.steps, advance, ..lowering.program };
+    for (register, _, input, bytes) in carried {
+        lowering.write(store(bytes), register, None, Operand::Slot(input));
+    }
+    let program = Program { after: lowering.steps, advance: vector.advance, ..lowering.program };
     program.allocate(lowering.registers).filter(|_| vector.pointers <= MOST_POINTERS)
-}
-
-fn int_of(ty: Scalar) -> Scalar {
-    [I8, I16, I32, I64][ty.bytes().ilog2() as usize]
 }
 
 fn words(ty: Scalar, lane: impl Fn(i64) -> i64) -> [u64; 4] {
@@ -192,7 +209,7 @@ impl Lowering {
     }
 
     fn ramp(&mut self, vector: &VectorLoop, input: usize, step: i64, ty: Scalar) -> Lanes {
-        let trip_of = |lane: i64| if vector.is_descending { i64::from(vector.lanes) - 1 - lane } else { lane };
+        let trip_of = |lane: i64| if vector.advance < 0 { i64::from(vector.lanes) - 1 - lane } else { lane };
         let (first, rise) = (self.input(input, ty), words(ty, |lane| trip_of(lane).wrapping_mul(step)));
         let add = int_binary(Add, ty).expect("every integer can be added");
         Lanes(self.before(|this| this.step(add, Some(first.0), Operand::Constant(rise), 0)), ty)
@@ -216,7 +233,7 @@ impl Lowering {
 
     fn unary(&mut self, op: ScalarOp, a: Lanes, from: Scalar, to: Scalar) -> Option<Lanes> {
         let is_float = matches!(from, F32 | F64);
-        let sign = int_of(to).min_signed();
+        let sign = to.same_width_int().min_signed();
         let result = match (op, from, to) {
             (_, _, I1) => return None,
             (ExtU, I1, _) => {
@@ -248,7 +265,7 @@ impl Lowering {
         if ty.is_float() {
             let (opcode, predicate) = float_binary(op).filter(|_| !ty.is_narrow_float())?;
             let result = self.two(floats(opcode, ty), a, b, predicate);
-            return Some(if op.swapped().is_some() { Lanes(result.0, int_of(ty)) } else { result });
+            return Some(if op.swapped().is_some() { Lanes(result.0, ty.same_width_int()) } else { result });
         }
         if let Some(opcode) = int_binary(op, ty) {
             return Some(self.two(opcode, a, b, 0));

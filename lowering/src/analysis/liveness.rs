@@ -68,6 +68,7 @@ impl Liveness {
     }
 
     /// Whether `value` is followed, and in `set`.
+    #[inline]
     pub fn contains(&self, set: Set, value: Value) -> bool {
         self.numbering.get(value).is_some_and(|number| self.sets.contains(set, number))
     }

@@ -35,7 +35,7 @@ macro_rules! records {
                 Ok(Self { $($field: Codec::read(reader)?,)* $($unstored: None)? })
             }
 
-            #[inline]
+            #[inline(always)]
             fn read_over(&mut self, reader: &mut Reader<'_>) -> Decoded<()> {
                 $(self.$field.read_over(reader)?;)*
                 Ok(())
@@ -155,7 +155,7 @@ impl Codec for Ty {
         self.payload().iter().for_each(|payload| payload.write(out));
     }
 
-    #[inline]
+    #[inline(always)]
     fn read(reader: &mut Reader<'_>) -> Decoded<Self> {
         match u32::read(reader)? {
             kind::BUFFER => Ok(Self::Buffer),
@@ -173,7 +173,7 @@ impl Codec for Op {
         self.immediate().iter().for_each(|&immediate| (immediate as i64).write(out));
     }
 
-    #[inline]
+    #[inline(always)]
     fn read(reader: &mut Reader<'_>) -> Decoded<Self> {
         let code = u32::read(reader)?.try_into().map_err(|_| "an op")?;
         Self::decode(code, || i64::read(reader).ok().map(|immediate| immediate as u64)).ok_or("an op")

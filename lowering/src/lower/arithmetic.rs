@@ -80,7 +80,7 @@ impl Emitter<'_, '_> {
         if from.bits() == to.bits() {
             return lanes.iter().map(|&lane| self.convert(ScalarOp::Bitcast, lane, to)).collect();
         }
-        let (from_int, to_int) = (integer_of_width(from), integer_of_width(to));
+        let (from_int, to_int) = (from.same_width_int(), to.same_width_int());
         let lanes: Values = lanes.iter().map(|&lane| self.convert(ScalarOp::Bitcast, lane, from_int)).collect();
         let mut results = Values::new();
         for group in lanes.chunks((to.bits() / from.bits()).max(1) as usize) {
@@ -98,8 +98,4 @@ impl Emitter<'_, '_> {
         }
         results
     }
-}
-
-fn integer_of_width(ty: Scalar) -> Scalar {
-    Scalar::ALL.iter().copied().find(|int| int.is_int() && int.bits() == ty.bits()).expect("every width has an integer")
 }

@@ -10,10 +10,12 @@ use loomvm_spec::term::TermOp;
 use loomvm_spec::{Op, Scalar, ScalarOp, Ty};
 
 /// Appends to one block. It simplifies next to nothing: the shared passes do that afterwards.
-#[allow(missing_docs)]
 pub struct Builder<'a> {
+    /// What it writes into.
     pub body: &'a mut Body,
+    /// The block that it appends to.
     pub block: Block,
+    /// The location of what it writes.
     pub loc: Loc,
 }
 
@@ -24,10 +26,13 @@ impl<'a> Builder<'a> {
         Self { loc: body.blocks[block].terminator.loc, body, block }
     }
 
+    /// Appends an op.
+    #[inline]
     pub fn push(&mut self, inst: Inst) {
         self.body.blocks[self.block].insts.push(inst);
     }
 
+    /// Ends the block.
     pub fn end(&mut self, terminator: Terminator) {
         self.body.blocks[self.block].terminator = terminator;
     }
@@ -57,10 +62,14 @@ impl<'a> Builder<'a> {
         self.value(Op::Term(op), args, ty)
     }
 
+    /// Ends the block with a jump.
+    #[inline]
     pub fn jump(&mut self, edge: Edge) {
         self.body.blocks[self.block].terminator = Terminator::jump(edge, self.loc);
     }
 
+    /// Ends the block with a branch.
+    #[inline]
     pub fn branch(&mut self, condition: Value, yes: Edge, no: Edge) {
         self.body.blocks[self.block].terminator = Terminator::new(Exit::Branch, &[condition], [yes, no], self.loc);
     }
@@ -75,20 +84,28 @@ impl<'a> Builder<'a> {
         self.jump(yes);
     }
 
+    /// An op with no result.
+    #[inline]
     pub fn effect(&mut self, op: Op, args: &[Value]) {
         self.push(Inst::new(op, args, &[], self.loc));
     }
 
+    /// An op with one result.
+    #[inline]
     pub fn value(&mut self, op: Op, args: &[Value], ty: Ty) -> Value {
         let result = self.body.new_value(ty);
         self.push(Inst::new(op, args, &[result], self.loc));
         result
     }
 
+    /// The number whose low bits these are.
+    #[inline]
     pub fn constant(&mut self, ty: Scalar, bits: i64) -> Value {
         self.value(Op::Const(ty.canonical(bits as u64)), &[], ty.into())
     }
 
+    /// The type of a number.
+    #[inline]
     pub fn scalar_of(&self, value: Value) -> Scalar {
         self.body.types[value].scalar().expect("the value is a number")
     }

@@ -2,7 +2,7 @@
 
 use super::edit::{forwarder, redirect, table};
 use crate::analysis::{Cfg, Dominators};
-use crate::bytecode::{Body, Exit};
+use crate::bytecode::{BlockData, Body, Exit};
 use cranelift_entity::SecondaryMap;
 use loomvm_spec::ids::Block;
 use smallvec::SmallVec;
@@ -162,16 +162,7 @@ impl Loops {
         latches.len() <= 16 && latches.iter().all(|&latch| self.dominators.dominates(block, latch))
     }
 
-    /// The loops of `body`, after giving each a preheader: a block that only jumps to the header,
-    /// and is the one way in.
-    pub fn with_preheaders(body: &mut Body) -> Self {
-        let loops = Self::new(body);
-        let blocks = body.blocks.len();
-        (0..loops.all.len()).for_each(|id| _ = loops.make_preheader(body, id));
-        if body.blocks.len() == blocks { loops } else { Self::new(body) }
-    }
-
-    /// Gives a loop a preheader unless it has one. The analyses do not learn of a new block.
+    /// A block that only jumps to a loop's header, and is the one way in. The analyses do not learn of a new one.
     pub fn make_preheader(&self, body: &mut Body, id: usize) -> Block {
         let (header, mut entries) = (self.all[id].header, self.entries(id).collect::<SmallVec<[Block; 4]>>());
         entries.dedup();
@@ -184,14 +175,14 @@ impl Loops {
             }
         }
     }
-
-    /// The preheader of a loop of [`with_preheaders`](Self::with_preheaders).
-    pub fn preheader(&self, id: usize) -> Block {
-        self.dominators.parent(self.all[id].header).expect("no edge leads to the entry")
-    }
 }
 
 /// Whether a body in reverse postorder has a cycle.
 pub fn has_cycle(body: &Body) -> bool {
-    body.blocks.iter().any(|(block, data)| data.terminator.edges.iter().any(|edge| edge.target <= block))
+    latches(body).next().is_some()
+}
+
+/// The blocks of a body in reverse postorder that have an edge back. It spares many passes a [`Loops`].
+pub fn latches(body: &Body) -> impl Iterator<Item = (Block, &BlockData)> {
+    body.blocks.iter().filter(|(block, data)| data.terminator.edges.iter().any(|edge| edge.target <= *block))
 }

@@ -8,6 +8,7 @@
 //! operand where it may be.
 
 mod algebra;
+mod bit_counts;
 pub mod builder;
 mod defs;
 pub mod duplicate;
@@ -21,6 +22,7 @@ mod known;
 pub mod loops;
 mod memory;
 pub mod peel;
+mod range_tests;
 mod rotate;
 mod selects;
 mod simplify;
@@ -29,14 +31,17 @@ mod sweep;
 mod tail;
 mod thread;
 mod unroll;
+mod unroll_partly;
 
 pub use defs::{Def, Defs};
 pub use flow::tidy;
 pub use hoist::{hoist, hoist_and_clean};
+pub use range_tests::merge_range_tests;
+pub use selects::Costs;
 pub use simplify::simplify;
 pub use sink::sink;
 pub use sweep::sweep;
-pub use unroll::unroll;
+pub use unroll_partly::{Unrolling, unroll_partly};
 
 use crate::bytecode::{Body, Module};
 use crate::terms::{self, Folded};
@@ -87,6 +92,8 @@ pub fn optimize<'a>(program: impl Into<Program<'a>>, function: FuncId, level: Le
     if level == Level::Full {
         fold_terms(program, function, &mut body);
         improve(&mut body);
+        bit_counts::recognize(&mut body);
+        unroll::unroll(&mut body);
     }
     tail::retain_passed_buffers(program.module, &mut body);
     tail::take_over_buffers(program.module, function, &mut body);
@@ -183,6 +190,13 @@ pub fn thread_all(body: &mut Body) {
 }
 
 /// Turns short branches into `select`s, in a body that [`clean`] has left. True if there were any.
-pub fn convert_branches(body: &mut Body) -> bool {
-    (0..NESTING_ROUNDS).map_while(|_| selects::convert_branches(body).then(|| clean(body))).count() > 0
+pub fn convert_branches(body: &mut Body, costs: Costs) -> bool {
+    (0..NESTING_ROUNDS).map_while(|_| selects::convert_branches(body, costs).then(|| clean(body))).count() > 0
+}
+
+/// The last passes for a body that only the interpreter will run. They would hide loops and ranges from the JIT.
+pub fn favour_interpreter(body: &mut Body) {
+    merge_range_tests(body);
+    convert_branches(body, Costs::INTERPRETED);
+    unroll_partly(body, Unrolling { most_ops: 12, most_blocks: 3, prepaid: false });
 }

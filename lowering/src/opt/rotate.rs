@@ -2,8 +2,9 @@
 
 use super::duplicate::{Duplicator, is_copyable};
 use super::edit::redirect;
-use super::loops::{Loops, has_cycle};
-use crate::bytecode::{Body, Exit};
+use super::loops::{Loops, latches};
+use crate::bytecode::{BlockData, Body, Exit};
+use cranelift_entity::EntitySet;
 use loomvm_spec::Ty;
 use loomvm_spec::ids::Block;
 
@@ -12,7 +13,15 @@ const MAX_TEST_OPS: usize = 24;
 
 /// Gives each loop that tests first a copy of that test at its entry. True if any changed.
 pub fn rotate(body: &mut Body) -> bool {
-    if !has_cycle(body) {
+    // Each back edge is a loop's only one, beside a way on.
+    let mut heads = EntitySet::new();
+    let is_rotated = |(block, data): (Block, &BlockData)| match data.terminator.edges[..] {
+        [ref a, ref b] if data.terminator.exit == Exit::Branch => {
+            a.target.max(b.target) > block && heads.insert(a.target.min(b.target))
+        }
+        _ => false,
+    };
+    if latches(body).all(is_rotated) {
         return false;
     }
     let loops = Loops::new(body);

@@ -3,7 +3,7 @@
 use super::Defs;
 use super::duplicate::{Duplicator, is_copyable};
 use super::edit::redirect;
-use super::loops::{Loops, has_cycle};
+use super::loops::{Loops, has_cycle, latches};
 use crate::bytecode::{Body, Exit};
 use loomvm_spec::ids::Value;
 use loomvm_spec::{Op, Scalar};
@@ -27,7 +27,13 @@ pub fn unroll(body: &mut Body) {
 }
 
 fn unroll_innermost(body: &mut Body, budget: &mut usize) -> bool {
-    let (loops, defs, mut duplicator) = (Loops::new(body), Defs::new(body), Duplicator::default());
+    let defs = Defs::new(body);
+    let has_constant_bound =
+        |&test: &Value| defs.scalar(test).is_some_and(|(_, _, bound)| defs.constant(bound).is_some());
+    if !latches(body).any(|(_, data)| data.terminator.args.iter().any(has_constant_bound)) {
+        return false;
+    }
+    let (loops, mut duplicator) = (Loops::new(body), Duplicator::default());
     let before = *budget;
     for id in (0..loops.all.len()).filter(|&id| loops.all[id].is_innermost) {
         let (blocks, Some(trips)) = (loops.blocks(id), trips(body, &loops, id, &defs)) else { continue };

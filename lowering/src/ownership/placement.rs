@@ -6,6 +6,7 @@ use crate::bytecode::{Body, Exit, Inst, Values};
 use loomvm_spec::ids::{Block, Loc, Value};
 use loomvm_spec::sets::Set;
 use loomvm_spec::{Op, Ty};
+use smallvec::SmallVec;
 
 /// Inserts copies and releases, and splits edges to hold them.
 ///
@@ -32,7 +33,7 @@ struct Placer<'a> {
 impl Placer<'_> {
     /// The ops of `block`, given what is live at its terminator.
     fn place_insts(&mut self, block: Block, mut live: Set) -> Vec<Inst> {
-        let mut reversed = Vec::new();
+        let mut reversed = Vec::with_capacity(self.body.blocks[block].insts.len());
         for mut inst in std::mem::take(&mut self.body.blocks[block].insts).into_iter().rev() {
             let (live_after, loc) = (live, inst.loc);
             self.release_dead(&inst.results, live_after, loc, &mut reversed);
@@ -81,7 +82,8 @@ impl Placer<'_> {
             let edge = &mut self.body.blocks[block].terminator.edges[index];
             let (target, mut args) = (edge.target, std::mem::take(&mut edge.args));
             let param_types = self.body.blocks[target].params.iter().map(|&param| self.body.types[param]);
-            let wanted: Vec<_> = param_types.map(|ty| (self.managed)(ty).filter(|&held| held == ty)).collect();
+            let wanted: SmallVec<[_; 4]> =
+                param_types.map(|ty| (self.managed)(ty).filter(|&held| held == ty)).collect();
             let mut on_edge = Vec::new();
             let needed = self.hand_over(&mut args, &wanted, self.liveness.live_in(target), loc, &mut on_edge);
             let retiring = self.liveness.sets.difference(live, needed);

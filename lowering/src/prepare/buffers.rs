@@ -19,6 +19,13 @@ pub fn count_buffers(body: &mut Body) {
     mark_held(body, &cfg);
     end_each_once(body, &cfg, |ty| ty.is_buffer().then_some(Ty::HeldBuffer));
     for &block in cfg.order() {
+        if !body.blocks[block]
+            .insts
+            .iter()
+            .any(|inst| matches!(inst.op, Op::Select | Op::GlobalLoad(_) | Op::GlobalStore(_)))
+        {
+            continue;
+        }
         let mut insts = Vec::with_capacity(body.blocks[block].insts.len());
         for inst in std::mem::take(&mut body.blocks[block].insts) {
             count_word_moves(body, inst, &mut insts);

@@ -45,6 +45,10 @@ impl Typer<'_> {
         values.len() == types.len() && self.types(values).zip(types).all(|(ty, wanted)| ty == wanted.in_body())
     }
 
+    fn are_alike(&self, a: &[Value], b: &[Value]) -> bool {
+        a.len() == b.len() && self.types(a).zip(self.types(b)).all(|(a, b)| a == b)
+    }
+
     /// None if something that the op needs is missing.
     fn inst_fits(&self, inst: &Inst) -> Option<bool> {
         let (module, body) = (self.module, self.body);
@@ -143,9 +147,6 @@ impl Typer<'_> {
         };
         self.are(&terminator.args, operands)
             && Some(terminator.edges.len()) == edges
-            && terminator
-                .edges
-                .iter()
-                .all(|edge| self.types(&edge.args).eq(self.types(&self.body.blocks[edge.target].params)))
+            && terminator.edges.iter().all(|edge| self.are_alike(&edge.args, &self.body.blocks[edge.target].params))
     }
 }

@@ -42,9 +42,11 @@ pub(super) const ACC: Source = 1;
 pub(super) const IMM: Source = 2;
 /// Its own field, sign-extended.
 pub(super) const SHORT: Source = 3;
-
 /// The register that holds the counter of the loop that is running.
 pub(super) const COUNTER: Source = 4;
+/// The registers that hold the address and length of a buffer that the running loop has pinned.
+pub(super) const FIRST_PIN: Source = 5;
+pub(super) const SECOND_PIN: Source = 6;
 
 /// How an access computes its offset from the operands `a` and `b`, before it adds `imm`.
 pub(super) type Addressing = u8;

@@ -3,9 +3,9 @@
 //! A function's code is made on its first call: [`select`] fuses ops into steps, [`slots`] gives each
 //! value a place, and [`emit`] writes the instructions that [`handlers`] run.
 
-mod counters;
 mod emit;
 mod handlers;
+mod inner_loops;
 mod instr;
 mod moves;
 mod plan;
@@ -16,7 +16,7 @@ mod slots;
 
 pub(crate) use handlers::{HOST_CALLER, NATIVE_CALLER, NOT_INTERPRETED};
 pub(crate) use instr::Instr;
-pub(crate) use registers::{Halt, run};
+pub(crate) use registers::{Halt, LoopRegisters, run};
 
 use crate::program::Linked;
 use cranelift_entity::SecondaryMap;
@@ -39,7 +39,7 @@ pub(crate) const SERVED_MARK: usize = 1;
 #[cfg_attr(not(jit), allow(dead_code))]
 pub(crate) struct Code {
     /// The first is a header, which holds the frame's extent.
-    instrs: Box<[Instr]>,
+    instrs: Vec<Instr>,
     /// The operands that do not fit an instruction. Instructions point into these.
     _tables: Vec<Box<[i64]>>,
     pub sites: Arc<SiteTable>,
@@ -80,7 +80,7 @@ impl Code {
         let emitted = emit::emit(linked, &body, &cfg, &roots, &plan, &slots);
         let sites = roots.into_site_table(function, &body, slots.frame, emitted.sites, |root| slots.of[root]);
         Self {
-            instrs: emitted.instrs.into(),
+            instrs: emitted.instrs,
             _tables: emitted.tables,
             sites: Arc::new(SiteTable { terms: emitted.terms, handlers: emitted.handlers, ..sites }),
             applies: emitted.applies,

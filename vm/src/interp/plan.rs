@@ -25,7 +25,7 @@ impl Operand {
     }
 }
 
-pub(super) type Operands = SmallVec<[Operand; 4]>;
+pub(super) type Operands = SmallVec<[Operand; 2]>;
 
 /// What a step does. The comments list its inputs.
 #[derive(Clone, Copy)]
@@ -50,6 +50,11 @@ pub(super) enum Kind {
     },
     /// A signed dividend, and the exponent of a power of two.
     DivideByPower,
+    /// A signed dividend.
+    DivideByConstant {
+        divisor: u32,
+        remainder: bool,
+    },
     /// The condition and the two choices.
     Select,
     /// The two that are compared, and the two choices.
@@ -67,6 +72,14 @@ pub(super) enum Kind {
         mode: Addressing,
         displacement: u64,
     },
+    /// The condition, then as for a store.
+    StoreIf {
+        ty: Scalar,
+        mode: Addressing,
+        displacement: i32,
+    },
+    /// The reductions, a constant.
+    Spend,
     Length,
     GlobalLoad(GlobalId),
     GlobalStore(GlobalId),
@@ -115,6 +128,11 @@ pub(super) enum Test {
         op: ScalarOp,
         ty: Scalar,
     },
+    /// Whether a word is at most `width` above `low`, wrapping. Some word is not.
+    Within {
+        low: u64,
+        width: u64,
+    },
     /// Whether two words have a bit in common, or with `any` false, none.
     Bits {
         any: bool,
@@ -141,6 +159,7 @@ impl Test {
         match self {
             Self::Compare { op, ty } => Self::Compare { op: negate(op), ty },
             Self::Term { test, holds } => Self::Term { test, holds: !holds },
+            Self::Within { low, width } => Self::Within { low: low.wrapping_add(width + 1), width: !width - 1 },
             Self::Bits { any } => Self::Bits { any: !any },
             Self::Stride { ahead } => Self::Stride { ahead: !ahead },
             Self::Step { op, ty } => Self::Step { op: negate(op), ty },

@@ -34,8 +34,17 @@ impl Halt {
     }
 }
 
-/// Takes the fields of [`Registers`] one by one, so that each has a machine register.
-pub(super) type Handler = unsafe fn(*const Instr, *mut u64, *mut Machine, u64, i64, u64, f64, f32, f64) -> Halt;
+/// Takes the fields of [`Registers`] one by one, so that each has a machine register. Integer registers are few,
+/// so the machine, like the other words that no result waits for, travels as the bits of a float.
+pub(super) type Handler =
+    unsafe fn(*const Instr, *mut u64, u64, i64, u64, f64, f32, f64, f64, f64, f64, f64, f64) -> Halt;
+
+/// What a loop had in its registers when it stopped at a safepoint.
+#[derive(Default)]
+pub(crate) struct LoopRegisters {
+    pub(super) counter: u64,
+    pins: [[f64; 2]; 2],
+}
 
 /// Invariant: `ip` is an instruction that `emit` wrote for the function whose frame is `frame`, the
 /// stack has room for that function's extent, and nothing else uses `machine`.
@@ -46,11 +55,13 @@ pub(super) struct Registers {
     pub machine: *mut Machine,
     pub acc: u64,
     pub reductions: i64,
-    /// Means something only within a [`Counted`](super::counters::Counted) loop.
+    /// This and `pins` mean something only within an [`InnerLoop`](super::inner_loops::InnerLoop).
     pub counter: u64,
+    /// The bits of two buffers' addresses and lengths.
+    pub pins: [[f64; 2]; 2],
     pub acc_f64: f64,
     pub acc_f32: f32,
-    /// The bits of the last back edge's target, or anything else. Only float registers are left to pass it in.
+    /// The bits of the last back edge's target, or anything else.
     pub loop_head: f64,
 }
 
@@ -66,9 +77,10 @@ thread_local! {
 /// The invariant of [`Registers`] must hold.
 #[inline]
 pub(crate) unsafe fn run(machine: &mut Machine, ip: *const Instr, acc: u64) -> Halt {
-    let (frame, reductions, counter) = (machine.context.frame, machine.context.reductions, machine.loop_counter);
+    let (frame, reductions) = (machine.context.frame, machine.context.reductions);
+    let LoopRegisters { counter, pins } = machine.loop_registers;
     let registers =
-        Registers { ip, frame, machine, acc, reductions, counter, acc_f64: 0.0, acc_f32: 0.0, loop_head: 0.0 };
+        Registers { ip, frame, machine, acc, reductions, counter, pins, acc_f64: 0.0, acc_f32: 0.0, loop_head: 0.0 };
     // SAFETY: the caller established the invariant, and every handler keeps it.
     unsafe {
         #[cfg(threaded)]
@@ -92,16 +104,22 @@ macro_rules! handlers {
         pub(in crate::interp) unsafe fn $name $(<$($generics)*>)? (
             ip: *const $crate::interp::Instr,
             frame: *mut u64,
-            machine: *mut $crate::machine::Machine,
             acc: u64,
             reductions: i64,
             counter: u64,
             acc_f64: f64,
             acc_f32: f32,
             loop_head: f64,
+            machine: f64,
+            first_data: f64,
+            first_length: f64,
+            second_data: f64,
+            second_length: f64,
         ) -> $crate::interp::Halt {
+            let machine = machine.to_bits() as usize as *mut $crate::machine::Machine;
+            let pins = [[first_data, first_length], [second_data, second_length]];
             #[allow(unused_mut)]
-            let mut $registers = $crate::interp::registers::Registers { ip, frame, machine, acc, reductions, counter, acc_f64, acc_f32, loop_head };
+            let mut $registers = $crate::interp::registers::Registers { ip, frame, machine, acc, reductions, counter, pins, acc_f64, acc_f32, loop_head };
             // SAFETY: by the invariant of `Registers`, `emit` filled this instruction's fields for this
             // handler: slots lie within the frame and hold values of the verified types.
             unsafe { $body }
@@ -131,9 +149,10 @@ fn opaque(mut word: usize) -> usize {
 impl Registers {
     #[inline(always)]
     unsafe fn call_handler(self, handler: Handler) -> Halt {
-        let Self { ip, frame, machine, acc, reductions, counter, acc_f64, acc_f32, loop_head } = self;
+        let Self { ip, frame, machine, acc, reductions, counter, pins, acc_f64, acc_f32, loop_head } = self;
+        let (machine, [[a, b], [c, d]]) = (f64::from_bits(machine as usize as u64), pins);
         // SAFETY: the invariant is the handler's precondition.
-        unsafe { handler(ip, frame, machine, acc, reductions, counter, acc_f64, acc_f32, loop_head) }
+        unsafe { handler(ip, frame, acc, reductions, counter, acc_f64, acc_f32, loop_head, machine, a, b, c, d) }
     }
 
     /// Has another handler run this instruction.
@@ -167,6 +186,7 @@ impl Registers {
     #[inline(always)]
     pub unsafe fn next_with(mut self, acc: u64, instructions: usize) -> Halt {
         (self.acc, self.counter, self.acc_f64, self.acc_f32, self.loop_head) = (acc, 0, 0.0, 0.0, 0.0);
+        self.pins = Default::default();
         // SAFETY: as for `next`.
         unsafe { self.go(self.ip.add(instructions)) }
     }
@@ -176,15 +196,11 @@ impl Registers {
     pub unsafe fn branch<const BACK: bool>(mut self, distance: u32) -> Halt {
         // SAFETY: `emit` resolved the distance to an instruction of this function.
         unsafe {
-            // Keeps the two ways of a branch from merging into a conditional move and one jump,
-            // which the processor predicts far worse than two.
-            #[cfg(threaded)]
-            std::arch::asm!("", options(nomem, nostack, preserves_flags));
             let target = self.ip.byte_offset(distance as i32 as isize);
             if BACK {
                 self.reductions -= 1;
                 if self.reductions < 0 {
-                    (*self.machine).loop_counter = self.counter;
+                    (*self.machine).loop_registers = LoopRegisters { counter: self.counter, pins: self.pins };
                     return self.halt(Halt::Safepoint, target as usize);
                 }
                 // `target` waits for a load that waits for `ip`, so each trip would wait for the one before.
@@ -194,6 +210,11 @@ impl Registers {
                     return self.go(known as *const Instr);
                 }
                 self.loop_head = f64::from_bits(opaque(target as usize) as u64);
+            }
+            if cfg!(threaded) {
+                // Keeps the two ways of a branch from sharing one jump. One with a single target is twice as quick.
+                let handler = std::mem::transmute::<usize, Handler>(opaque((*target).handler as usize));
+                return Self { ip: target, ..self }.divert(handler);
             }
             self.go(target)
         }

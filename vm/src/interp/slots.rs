@@ -8,6 +8,7 @@ use super::plan::Plan;
 use cranelift_entity::{EntitySet, SecondaryMap};
 use loomvm_lowering::analysis::{Cfg, Liveness, Numbering};
 use loomvm_lowering::bytecode::Body;
+use loomvm_lowering::opt::edit::table;
 use loomvm_spec::frame::HEADER_SLOTS;
 use loomvm_spec::ids::{Block, Value};
 use loomvm_spec::sets::Set;
@@ -31,12 +32,12 @@ pub(super) fn assign(body: &Body, cfg: &Cfg, plan: &Plan, results: usize) -> Slo
         body.blocks[block].params.iter().chain(plan.blocks[block].steps.iter().flat_map(|step| &step.outputs)).copied()
     };
     // Most values die in their own block, and need no place in the sets.
-    let mut homes: SecondaryMap<Value, Option<Block>> = SecondaryMap::new();
+    let mut homes: SecondaryMap<Value, Option<Block>> = table(body.types.len());
     let mut crossing = Vec::new();
     for &block in cfg.order() {
         definitions(block).for_each(|value| homes[value] = Some(block));
-        crossing
-            .extend(plan.blocks[block].uses().filter(|&value| homes[value].take_if(|home| *home != block).is_some()));
+        let leaves = |&value: &Value| homes[value].take_if(|home| *home != block).is_some();
+        plan.blocks[block].uses().filter(leaves).for_each(|value| crossing.push(value));
     }
     let liveness = Liveness::of_blocks(cfg, Numbering::new(crossing), |block| plan.blocks[block].uses(), definitions);
 
@@ -46,8 +47,8 @@ pub(super) fn assign(body: &Body, cfg: &Cfg, plan: &Plan, results: usize) -> Slo
         plan,
         liveness,
         flows_to: flows(body, cfg, plan),
-        of: SecondaryMap::with_capacity(body.types.len()),
-        uses_ahead: SecondaryMap::with_capacity(body.types.len()),
+        of: table(body.types.len()),
+        uses_ahead: table(body.types.len()),
         planned: SecondaryMap::new(),
         is_busy: vec![false; reserved],
         temporaries: EntitySet::new(),
@@ -65,8 +66,8 @@ pub(super) fn assign(body: &Body, cfg: &Cfg, plan: &Plan, results: usize) -> Slo
 
 /// The parameter whose slot each value should share: by a loop's back edge if there is one.
 fn flows(body: &Body, cfg: &Cfg, plan: &Plan) -> SecondaryMap<Value, Option<Value>> {
-    let mut flows_to: SecondaryMap<Value, Option<Value>> = SecondaryMap::new();
-    let mut param_of: SecondaryMap<Value, Option<Block>> = SecondaryMap::new();
+    let mut flows_to: SecondaryMap<Value, Option<Value>> = table(body.types.len());
+    let mut param_of: SecondaryMap<Value, Option<Block>> = table(body.types.len());
     for &block in cfg.order() {
         body.blocks[block].params.iter().for_each(|&param| param_of[param] = Some(block));
         for (target, args) in &plan.blocks[block].edges {

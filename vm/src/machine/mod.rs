@@ -38,8 +38,8 @@ use std::ptr::null_mut;
 pub(crate) struct Machine {
     pub context: Context,
     pub heap: Heap,
-    /// The interpreter's counter register, across a safepoint.
-    pub loop_counter: u64,
+    /// The interpreter's registers for a loop, across a safepoint.
+    pub loop_registers: crate::interp::LoopRegisters,
     pub memory: Memory,
     pub meter: Meter,
     pub host_buffers: HostBuffers,
@@ -97,7 +97,7 @@ impl Machine {
             // expect the heap here.
             heap: unsafe { Heap::new(&linked.environment) },
             rare: None,
-            loop_counter: 0,
+            loop_registers: Default::default(),
             memory: Memory::new(limits),
             meter: Meter::new(limits, linked.settings),
             host_buffers: HostBuffers::default(),

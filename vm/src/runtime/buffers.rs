@@ -174,6 +174,8 @@ pub(crate) fn allocate(machine: &mut Machine, length: u64, align: u64) -> Option
         let buffer = initialize(block.as_ptr(), size, length as usize, align, true);
         if is_pooled {
             (*buffer).data.write_bytes(0, length as usize);
+        } else {
+            super::pages::prefer_huge((*buffer).data, length as usize);
         }
         Some(buffer)
     }

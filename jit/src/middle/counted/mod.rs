@@ -12,6 +12,7 @@
 mod bounds;
 mod forward;
 mod linear;
+mod pack;
 mod trips;
 mod vectorize;
 
@@ -32,9 +33,10 @@ use loomvm_spec::{Effect, Op, Scalar, Ty};
 use trips::Test;
 
 /// The largest loop that is copied.
-const MOST_OPS: usize = 250;
+const MOST_OPS: usize = 400;
 /// The most loops of one function that are copied, the deepest first.
 const MOST_LOOPS: usize = 200;
+const MOST_OPS_PER_CHECK: usize = 10;
 /// The most trips between two safepoints.
 const CHUNK: i64 = 4096;
 /// Shorter runs do not repay the tests.
@@ -44,18 +46,37 @@ pub fn version(body: &mut Body, vectors: &mut Vectors) {
     if !has_cycle(body) {
         return;
     }
-    let loops = Loops::with_preheaders(body);
-    let (defs, uses, mut duplicator) = (Defs::new(body), use_counts(body), Duplicator::default());
+    let loops = Loops::new(body);
+    let mut inner: Vec<usize> = (0..loops.all.len()).filter(|&id| may_repay(body, &loops, id)).collect();
+    if inner.is_empty() {
+        return;
+    }
     let cold = super::layout::cold_blocks(body, &loops);
-    let mut inner: Vec<usize> =
-        (0..loops.all.len()).filter(|&id| loops.all[id].is_innermost && !cold.contains(loops.all[id].header)).collect();
+    inner.retain(|&id| !cold.contains(loops.all[id].header));
     inner.sort_by_key(|&id| std::cmp::Reverse(loops.all[id].depth));
-    for id in inner.into_iter().take(MOST_LOOPS) {
-        if let Some(counted) = Counted::new(body, &loops, id, &defs) {
+    inner.truncate(MOST_LOOPS);
+    let preheaders: Vec<Block> = inner.iter().map(|&id| loops.make_preheader(body, id)).collect();
+    let (defs, uses, mut duplicator) = (Defs::new(body), use_counts(body), Duplicator::default());
+    for (id, preheader) in inner.into_iter().zip(preheaders) {
+        if let Some(counted) = Counted::new(body, &loops, id, preheader, &defs) {
             counted.build(body, &mut duplicator, &uses, vectors);
         }
     }
     duplicator.finish_and_clean(body);
+}
+
+/// A loop that branches too much for vectors gains only its checks and its safepoint. If those are few among its
+/// ops they run in the shadow of the rest, and a copy would only double the code and the time to compile it.
+fn may_repay(body: &Body, loops: &Loops, id: usize) -> bool {
+    let (&[latch], blocks) = (&loops.all[id].latches[..], loops.blocks(id)) else { return false };
+    if !loops.all[id].is_innermost || !is_plain(body, loops, id, latch) {
+        return false;
+    }
+    let usual =
+        blocks.iter().filter(|&&block| loops.runs_every_trip(id, block)).flat_map(|&block| &body.blocks[block].insts);
+    let checks = 1 + usual.filter(|inst| matches!(inst.op, Op::CheckIndex(_) | Op::Require(_))).count();
+    let ops: usize = blocks.iter().map(|&block| body.blocks[block].insts.len()).sum();
+    blocks.len() <= vectorize::MOST_BLOCKS || ops <= checks * MOST_OPS_PER_CHECK
 }
 
 /// A parameter of a loop's header.
@@ -92,14 +113,14 @@ struct Stream {
 }
 
 impl<'a> Counted<'a> {
-    fn new(body: &mut Body, loops: &'a Loops, id: usize, defs: &'a Defs) -> Option<Self> {
-        let (blocks, preheader) = (loops.blocks(id), loops.preheader(id));
+    fn new(body: &mut Body, loops: &'a Loops, id: usize, preheader: Block, defs: &'a Defs) -> Option<Self> {
+        let blocks = loops.blocks(id);
         let [latch] = loops.all[id].latches[..] else { return None };
         let Terminator { exit: Exit::Branch, args, edges, loc } = body.blocks[latch].terminator.clone() else {
             return None;
         };
         let back = edges.iter().position(|edge| edge.target == blocks[0])?;
-        if loops.contains(id, edges[1 - back].target) || !is_plain(body, loops, id, latch) {
+        if loops.contains(id, edges[1 - back].target) {
             return None;
         }
         let inside = blocks.iter().flat_map(|&block| body.blocks[block].definitions()).map(|value| (value, None));
@@ -244,13 +265,18 @@ impl<'a> Counted<'a> {
         Builder::at_end(body, chunk).jump(Edge::new(head, &state));
         if forward::forward(&self, body, &streams, &fast, chunk).is_none() {
             let chunk = vectorize::Chunk { block: chunk, trips, length, end, head, after };
-            vectorize::vectorize(&self, body, &streams, uses, vectors, &chunk);
+            vectorize::vectorize(&self, body, &streams, uses, vectors, &chunk)
+                .or_else(|| pack::pack(&self, body, &streams, uses, vectors, &chunk));
         }
 
         let (state, done) = (body.blocks[after].params.clone(), body.new_block(body.blocks[after].terminator.loc));
         let mut builder = Builder::at_end(body, after);
-        let has_more = builder.binary(Ne, state[0], goal);
-        builder.branch(has_more, Edge::new(chunk, &state), Edge::new(done, &[]));
+        if self.test.is_within(&self.lines, CHUNK) {
+            builder.jump(Edge::new(done, &[]));
+        } else {
+            let has_more = builder.binary(Ne, state[0], goal);
+            builder.branch(has_more, Edge::new(chunk, &state), Edge::new(done, &[]));
+        }
         self.leave(Builder::at_end(body, done), duplicator, goal, &state[1..]);
     }
 

@@ -41,6 +41,13 @@ impl Test {
         })
     }
 
+    /// Whether the loop is known to make at most `trips` trips, if its [`emit`](Self::emit) conditions hold.
+    pub fn is_within(&self, lines: &Lines<'_>, trips: i64) -> bool {
+        let ends = self.moving.first.as_constant().zip(lines.defs.constant(self.bound));
+        // Small numbers are in the same order whether they are read as signed or not.
+        ends.is_some_and(|(first, bound)| [first, bound].iter().all(|end| (0..trips - 2).contains(end)))
+    }
+
     /// The number of trips, which is right, and from 2 to [`LIMIT`], if all the `conditions` added hold.
     pub fn emit(&self, builder: &mut Builder<'_>, conditions: &mut Vec<Value>) -> Value {
         let ty = builder.scalar_of(self.bound);

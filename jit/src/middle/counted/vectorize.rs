@@ -14,6 +14,9 @@ use loomvm_spec::{Op, Scalar, Ty};
 /// The most accesses, since each pair of them may need a test.
 const MOST_ACCESSES: usize = 16;
 
+/// A loop may have one branch, which has one side.
+pub const MOST_BLOCKS: usize = 3;
+
 /// The block that starts a chunk, and what it computes.
 pub struct Chunk {
     pub block: Block,
@@ -24,6 +27,18 @@ pub struct Chunk {
     /// Where the fast copy starts, and where it goes at the chunk's end.
     pub head: Block,
     pub after: Block,
+}
+
+impl Chunk {
+    /// Goes on from the vector loop with `state`, which starts with the fast copy's counter.
+    pub fn resume(&self, mut builder: Builder<'_>, state: &[Value], may_finish: bool) {
+        if may_finish {
+            let has_rest = builder.binary(Ne, state[0], self.end);
+            builder.branch(has_rest, Edge::new(self.head, state), Edge::new(self.after, state));
+        } else {
+            builder.jump(Edge::new(self.head, state));
+        }
+    }
 }
 
 /// How an input comes about.
@@ -64,6 +79,9 @@ pub fn vectorize(
     vectors: &mut Vectors,
     chunk: &Chunk,
 ) -> Option<()> {
+    if vectors.bytes == 0 {
+        return None;
+    }
     let data = straightened(counted, body)?;
     let insts: Vec<&Inst> = data.insts.iter().filter(|inst| !counted.is_proved(inst)).collect();
     let mut plan = Plan {
@@ -85,7 +103,7 @@ pub fn vectorize(
     let widest = plan.nodes.iter().map(|node| node.1.bytes()).max()?;
     let vector = VectorLoop {
         lanes: vectors.bytes / widest,
-        is_descending: counted.direction < 0,
+        advance: (vectors.bytes / widest) as i32 * counted.direction as i32,
         pointers: plan.pointers.len(),
         inputs: plan.inputs.len(),
         nodes: std::mem::take(&mut plan.nodes),
@@ -93,7 +111,15 @@ pub fn vectorize(
     if vector.lanes < 2 || plan.accesses.len() > MOST_ACCESSES || !(vectors.is_supported)(&vector) {
         return None;
     }
-    // Any other value that is used after the loop must come from a last trip of the fast copy.
+    let may_finish = may_finish(counted, body, uses);
+    plan.emit(body, chunk, Op::VectorLoop(vectors.loops.len() as u64), vector.lanes.into(), may_finish);
+    vectors.loops.push(vector);
+    Some(())
+}
+
+/// Whether vectors may make the last trip. They give only the variables, so any other value that is used after
+/// the loop must come from the fast copy.
+pub fn may_finish(counted: &Counted<'_>, body: &Body, uses: &SecondaryMap<Value, u32>) -> bool {
     let blocks = || counted.blocks.iter().map(|&block| &body.blocks[block]);
     let leaving = |value: Value| counted.exit.args.iter().filter(|&&arg| arg == value).count();
     let inner_uses =
@@ -103,10 +129,7 @@ pub fn vectorize(
         counted.counters.iter().any(|each| each.param == value || each.next == value)
             || counted.carried.iter().any(|each| each.next == value)
     };
-    let may_finish = blocks().flat_map(BlockData::definitions).all(|value| is_private(value) || is_redefined(value));
-    plan.emit(body, chunk, Op::VectorLoop(vectors.loops.len() as u64), vector.lanes.into(), may_finish);
-    vectors.loops.push(vector);
-    Some(())
+    blocks().flat_map(BlockData::definitions).all(|value| is_private(value) || is_redefined(value))
 }
 
 /// The loop as one block. It may have one branch, around stores that then get its condition as a last operand.
@@ -223,6 +246,9 @@ impl<'a> Plan<'a> {
             Op::Scalar(op) if inst.args.len() == 2 => {
                 Node::Binary(op, self.node(inst.args[0])?, self.node(inst.args[1])?)
             }
+            Op::Scalar(FmaF) => {
+                Node::Fused(self.node(inst.args[0])?, self.node(inst.args[1])?, self.node(inst.args[2])?)
+            }
             Op::Select => Node::Select(self.node(inst.args[0])?, self.node(inst.args[1])?, self.node(inst.args[2])?),
             _ => return None,
         };
@@ -300,12 +326,7 @@ impl<'a> Plan<'a> {
             };
             next.push(builder.binary(op, state[1 + position], total));
         }
-        if may_finish {
-            let has_rest = builder.binary(Ne, reached, chunk.end);
-            builder.branch(has_rest, Edge::new(chunk.head, &next), Edge::new(chunk.after, &next));
-        } else {
-            builder.jump(Edge::new(chunk.head, &next));
-        }
+        chunk.resume(builder, &next, may_finish);
     }
 
     fn input_value(&self, builder: &mut Builder<'_>, input: Input<'_>, state: &[Value]) -> Value {

@@ -82,10 +82,11 @@ pub fn emit(jit: &Jit, function: &Function, allocation: &Output, cell: usize) ->
     if (frame_slots + function.outgoing_slots as usize) * SLOT_BYTES > MOST_BYTES {
         return Err(Error::TooLarge);
     }
-    let mut ops = Assembler::new(0);
+    let (insts, blocks) = (function.graph.insts.len(), function.graph.blocks.len());
+    let mut ops = Assembler::new_with_capacity(0, 128 + 8 * insts, 0, 0, 2 * blocks, 0, 2 * blocks);
     let stubs = [jit.stubs.refused, jit.stubs.safepoint, jit.stubs.refill].into_iter().chain(jit.stubs.failed);
     let mut emitter = Emitter {
-        image: Image { frame_slots: frame_slots as u32, ..Image::default() },
+        image: Image { frame_slots: frame_slots as u32, lines: Vec::with_capacity(insts), ..Image::default() },
         function,
         pool: stubs.map(|stub| stub as u64).chain(function.pool.iter().copied()).collect(),
         has_avx: jit.cpu >= Cpu::V3,

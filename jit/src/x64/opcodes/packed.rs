@@ -52,6 +52,11 @@ pub fn broadcast(ty: Scalar) -> Opcode {
     ints([0x3878, 0x3879, 0x3858, 0x3859][ty.bytes().ilog2() as usize])
 }
 
+/// Adds the product of its sources to its result.
+pub fn fused(ty: Scalar) -> Opcode {
+    ints(0x38B8).at(ty)
+}
+
 pub fn magnitude(ty: Scalar) -> Opcode {
     ints(0x381C + ty.bytes().ilog2() as u16)
 }

@@ -116,14 +116,9 @@ impl Selector<'_> {
         machine: &mut BasicBlock,
     ) {
         let Terminator { exit, args, edges, .. } = terminator;
-        let mut positions = HashMap::new();
-        let mut position_of = |target: Block| {
-            *positions.entry(target).or_insert_with(|| {
-                machine.successors.push(numbers[target]);
-                machine.successors.len() as u32 - 1
-            })
-        };
-        let successors: Vec<u32> = edges.iter().map(|edge| position_of(edge.target)).collect();
+        if !matches!(exit, Exit::Switch(_)) {
+            edges.iter().for_each(|edge| machine.successors.push(numbers[edge.target]));
+        }
         match *exit {
             Exit::Jump => {
                 machine.args = edges[0]
@@ -138,7 +133,17 @@ impl Selector<'_> {
                 let holds = self.condition(args[0]);
                 self.push(Kind::Branch(holds), []);
             }
-            Exit::Switch(keys) => self.table(args[0], &self.body.keys[keys], &successors),
+            Exit::Switch(keys) => {
+                let mut positions = HashMap::new();
+                let mut position_of = |target: Block| {
+                    *positions.entry(target).or_insert_with(|| {
+                        machine.successors.push(numbers[target]);
+                        machine.successors.len() as u32 - 1
+                    })
+                };
+                let successors: Vec<u32> = edges.iter().map(|edge| position_of(edge.target)).collect();
+                self.table(args[0], &self.body.keys[keys], &successors);
+            }
             Exit::Return => self.return_values(args),
             Exit::TailCall(callee) => self.tail_call(Some(callee), args),
             Exit::TailApply => self.tail_call(None, args),

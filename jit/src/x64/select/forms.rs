@@ -28,7 +28,13 @@ impl Selector<'_> {
     }
 
     pub fn push_clobbering(&mut self, kind: Kind, operands: impl IntoIterator<Item = Operand>, clobbers: PRegSet) {
-        let operands = operands.into_iter().collect();
+        let mut list = SmallVec::new();
+        operands.into_iter().for_each(|operand| list.push(operand));
+        self.push_list(kind, list, clobbers);
+    }
+
+    #[inline]
+    fn push_list(&mut self, kind: Kind, operands: SmallVec<[Operand; 4]>, clobbers: PRegSet) {
         let may_collect = matches!(kind, Kind::Call(..) | Kind::Spend(_) | Kind::Poll);
         self.function.graph.insts.push(Inst { kind, operands, clobbers, loc: self.loc, held: self.held, may_collect });
     }
@@ -43,7 +49,7 @@ impl Selector<'_> {
         rm: Source,
         immediate: i32,
     ) {
-        let mut operands: SmallVec<[Operand; 4]> = leading.into();
+        let mut operands: SmallVec<[Operand; 4]> = SmallVec::from_slice(leading);
         let mut add = |operand| {
             operands.push(operand);
             operands.len() as u8 - 1
@@ -53,7 +59,7 @@ impl Selector<'_> {
             Source::Register(register) => Rm::Operand(add(Operand::Use(register))),
             Source::Memory(address) => Rm::Memory(address.map(|register| add(Operand::Use(register)))),
         };
-        self.push(Kind::Plain { opcode, reg, second, rm, immediate }, operands);
+        self.push_list(Kind::Plain { opcode, reg, second, rm, immediate }, operands, PRegSet::EMPTY);
     }
 
     /// `result = op(source, immediate)`

@@ -207,6 +207,7 @@ impl Selector<'_> {
             // These are made where they are used.
             Op::Const(_) | Op::Null | Op::Data(_) => {}
             Op::Lookup(_) | Op::Move | Op::Load | Op::Store => unreachable!("`{}` is expanded earlier", inst.op.name()),
+            Op::StoreIf => unreachable!("only the interpreter is given `store_if`"),
             Op::Scalar(op) => self.scalar(op, inst),
             Op::Select => self.select(result(), arg(0), arg(1), arg(2)),
             Op::Require(trap) => {

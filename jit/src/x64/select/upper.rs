@@ -2,7 +2,7 @@
 //!
 //! Selection must keep these promises.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use loomvm_lowering::bytecode::{Body, Inst, Values};
 use loomvm_lowering::opt::Defs;
 use loomvm_lowering::opt::edit::table;
@@ -20,14 +20,15 @@ bitflags::bitflags! {
 }
 
 pub fn analyze(body: &Body, order: &[Block], defs: &Defs) -> SecondaryMap<Value, Upper> {
-    let read_by = |extension| {
-        let mut read = EntitySet::new();
-        read.extend(body.insts().filter(|inst| inst.op == Op::Scalar(extension)).map(|inst| inst.args[0]));
-        read
-    };
-    let (read_signed, read_unsigned) = (read_by(ExtS), read_by(ExtU));
+    // How each value is extended somewhere.
+    let mut read: SecondaryMap<Value, Upper> = table(body.types.len());
+    body.insts().for_each(|inst| match inst.op {
+        Op::Scalar(ExtS) => read[inst.args[0]] |= Upper::SIGN,
+        Op::Scalar(ExtU) => read[inst.args[0]] |= Upper::ZEROS,
+        _ => {}
+    });
     let mut upper: SecondaryMap<Value, Upper> = table(body.types.len());
-    let mut passed_to: SecondaryMap<Value, Values> = SecondaryMap::new();
+    let mut passed_to: SecondaryMap<Value, Values> = SecondaryMap::with_capacity(body.types.len());
     let (mut work, mut zeroed) = (Vec::new(), Vec::new());
     for &block in order {
         let data = &body.blocks[block];
@@ -37,12 +38,12 @@ pub fn analyze(body: &Body, order: &[Block], defs: &Defs) -> SecondaryMap<Value,
         for inst in &data.insts {
             for &result in &inst.results {
                 let ty = body.types[result];
-                upper[result] = by_type(ty, by_op(inst, ty, defs, read_signed.contains(result)));
+                upper[result] = by_type(ty, by_op(inst, ty, defs, read[result].contains(Upper::SIGN)));
             }
         }
         for edge in &data.terminator.edges {
             for (&arg, &param) in edge.args.iter().zip(&body.blocks[edge.target].params) {
-                if body.types[param] == Ty::I32 && read_unsigned.contains(param) {
+                if body.types[param] == Ty::I32 && read[param].contains(Upper::ZEROS) {
                     // An edge adds the zeros where its argument lacks them.
                     zeroed.push(param);
                 } else if matches!(body.types[param], Ty::I8 | Ty::I16 | Ty::I32) {

@@ -5,7 +5,7 @@ use super::{Generator, Type, annotated, arrow, list, operands};
 use loomvm_spec::Scalar;
 use loomvm_spec::ScalarOp::{self, *};
 
-const LANE_OPS: [ScalarOp; 22] = [
+pub const LANE_OPS: [ScalarOp; 22] = [
     Add, Add, Sub, Mul, And, Or, Xor, MinS, MaxS, MinU, MaxU, Shl, ShrS, ShrU, RotL, Abs, AddF, SubF, MulF, DivF,
     SqrtF, NegF,
 ];
@@ -13,7 +13,7 @@ const LANE_OPS: [ScalarOp; 22] = [
 /// The counter of a loop, and its type.
 type Counter<'a> = (&'a str, Scalar);
 
-fn bindings(names: &[String], initial: &[String], types: &[Type]) -> String {
+pub fn bindings(names: &[String], initial: &[String], types: &[Type]) -> String {
     let each = names.iter().zip(initial).zip(types).map(|((name, value), ty)| format!("{name} = {value} : {ty}"));
     if names.is_empty() { String::new() } else { format!("({}) {}", list(each), arrow(types)) }
 }
@@ -34,7 +34,7 @@ impl Generator {
     }
 
     /// A loop whose counter stays within about `span` of `origin`. `trip` gets the carried values and gives the next.
-    fn counted(
+    pub fn counted(
         &mut self,
         ty: Scalar,
         origin: i64,

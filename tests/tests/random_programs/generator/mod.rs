@@ -9,6 +9,7 @@ mod handles;
 mod loops;
 mod memory;
 mod numbers;
+mod shapes;
 
 use loomvm_spec::Scalar;
 use std::fmt::{self, Write};
@@ -234,7 +235,7 @@ impl Generator {
     }
 
     fn statement(&mut self) {
-        match self.rng.u8(..if self.depth < 5 { 40 } else { 30 }) {
+        match self.rng.u8(..if self.depth < 5 { 42 } else { 30 }) {
             0..=13 => self.computation(),
             14..=15 => drop(self.condition()),
             16..=17 => self.choice(),
@@ -249,6 +250,8 @@ impl Generator {
             34 => self.early_exit(),
             35 => self.ownership(),
             36..=37 => self.any_loop(),
+            40 => self.vector_loop(),
+            41 => self.small_shape(),
             _ => self.array_loop(),
         }
     }

@@ -4,8 +4,8 @@ use super::{Emitter, chosen, plain_source, single_move};
 use crate::interp::SAFEPOINT_MARK;
 use crate::interp::handlers::{calls, control, words};
 use crate::interp::instr::{ACC, COUNTER, IMM, Instr, SHORT, SLOT};
-use crate::interp::moves::{self, Move};
-use crate::interp::plan::{Exit, Operand, Step, Test};
+use crate::interp::moves::{self, From, Move};
+use crate::interp::plan::{Exit, Kind, Operand, Step, Test};
 use crate::interp::registers::Handler;
 use crate::interp::roots::When;
 use cranelift_entity::SecondaryMap;
@@ -13,11 +13,15 @@ use loomvm_lowering::analysis::Roots;
 use loomvm_spec::Scalar::I64;
 use loomvm_spec::ScalarOp;
 use loomvm_spec::frame::HEADER_SLOTS;
-use loomvm_spec::ids::Block;
+use loomvm_spec::ids::{Block, Value};
 use loomvm_spec::sites::Site;
+use smallvec::SmallVec;
 
 /// A switch has a table entry for each number in its range if at most this many fall to each key.
 const MOST_ENTRIES_PER_KEY: u64 = 8;
+
+/// How often the branch that ends a loop is written.
+const MOST_COPIES: usize = 16;
 
 /// An edge, as the moves that it needs and where it leads.
 #[derive(Clone)]
@@ -44,7 +48,7 @@ enum Label {
 #[derive(Default)]
 pub(super) struct Links {
     starts: SecondaryMap<Block, u32>,
-    /// Where back edges lead: past the loading of a counter.
+    /// Where back edges lead: past the loading of the loop's registers.
     repeats: SecondaryMap<Block, u32>,
     detours: Vec<Way>,
     /// The index of each instruction whose `c` is a target.
@@ -53,13 +57,15 @@ pub(super) struct Links {
     switches: Vec<(usize, Vec<i64>, Vec<Label>)>,
 }
 
-impl Emitter<'_> {
+impl<'a> Emitter<'a> {
     pub(super) fn start_block(&mut self, block: Block, roots: &Roots) {
         self.links.starts[block] = self.position();
         (self.accumulators, self.transient) = (self.inherited[block], None);
-        self.counter = self.counted[block].map(|counted| counted.counter);
-        if let Some(counted) = self.counted[block].filter(|counted| counted.head == block) {
-            self.push(Instr { a: self.field(Operand::Value(counted.counter)), ..Instr::new(control::load_counter) });
+        let inner = self.inner_loops[block];
+        (self.counter, self.pinned) =
+            inner.map_or_else(Default::default, |inner| (inner.counter.map(|counter| counter.0), inner.pins));
+        if inner.is_some_and(|inner| inner.head == block) {
+            self.enter_loop();
         }
         let offset = self.position();
         self.links.repeats[block] = offset;
@@ -71,13 +77,28 @@ impl Emitter<'_> {
         }
     }
 
+    fn enter_loop(&mut self) {
+        let field = |value: Option<Value>| value.map_or(0, |value| self.field(Operand::Value(value)));
+        let [b, c] = self.pinned.map(|pin| field(pin.map(|pin| pin.buffer)));
+        let [first, second] = self.pinned.map(|pin| pin.map_or(control::NO_PIN, |pin| pin.is_written.into()));
+        let handler = chosen(control::enter_loop_handler(self.counter.is_some(), first, second));
+        self.push(Instr { a: field(self.counter), b, c, ..Instr::new(handler) });
+    }
+
     /// `following` is the block that is written next.
     pub(super) fn exit(&mut self, block: Block, exit: Exit, step: &Step, following: Option<Block>) {
-        let mut ways: Vec<Way> =
+        let mut ways: SmallVec<[Way; 2]> =
             self.plan.blocks[block].edges.iter().map(|(target, args)| self.way(block, *target, args)).collect();
         let falls_through = |way: &Way| Some(way.target) == following;
         match exit {
-            Exit::Jump => self.follow(&ways[0], following),
+            Exit::Jump => match self.lone_latch(&ways[0]).filter(|_| !falls_through(&ways[0])) {
+                Some((exit, step)) => {
+                    self.moves(&ways[0].moves);
+                    (self.accumulators, self.transient) = Default::default();
+                    return self.exit(ways[0].target, exit, step, following);
+                }
+                None => self.follow(&ways[0], following),
+            },
             Exit::Branch(mut test) => {
                 // The branch is best taken round a loop, or else to where nothing needs moving.
                 let rank = |way: &Way| {
@@ -102,9 +123,26 @@ impl Emitter<'_> {
         }
     }
 
+    /// The end of a join that only branches back to a loop's head. Doing that here saves the jump to it.
+    fn lone_latch(&self, way: &Way) -> Option<(Exit, &'a Step)> {
+        let (plan, cfg, join) = (self.plan, self.cfg, way.target);
+        let [step @ Step { kind: Kind::Exit(exit @ Exit::Branch(test)), .. }] = &plan.blocks[join].steps[..] else {
+            return None;
+        };
+        let sources = cfg.predecessors(join);
+        let is_plain_join =
+            (2..=MOST_COPIES).contains(&sources.len()) && sources.iter().all(|&from| !cfg.is_retreating(from, join));
+        // A test of terms has a site, which belongs to its own block.
+        (is_plain_join
+            && !matches!(test, Test::Term { .. })
+            && cfg.successors(join).iter().any(|&head| cfg.is_retreating(join, head)))
+        .then_some((*exit, step))
+    }
+
     fn way(&self, from: Block, target: Block, args: &[Operand]) -> Way {
         let pairs = self.body.blocks[target].params.iter().zip(args);
-        let parallel = pairs.map(|(&param, &arg)| (self.slots.of[param], self.from(arg))).collect();
+        let all = pairs.map(|(&param, &arg)| (self.slots.of[param], self.from(arg)));
+        let parallel = all.filter(|&(to, from)| from != From::Slot(to)).collect();
         Way {
             moves: moves::sequence(parallel, self.slots.scratch),
             target,
@@ -146,9 +184,25 @@ impl Emitter<'_> {
 
     fn test(&mut self, block: Block, test: Test, step: &Step, is_back: bool) -> Instr {
         let inputs = &step.inputs;
-        let counter = if self.counted[block].is_some_and(|counted| counted.latch == block) { COUNTER } else { SLOT };
+        let counter =
+            if self.inner_loops[block].and_then(|inner| inner.counter).is_some_and(|(_, latch)| latch == block) {
+                COUNTER
+            } else {
+                SLOT
+            };
         let (op, ty) = match test {
             Test::Compare { op, ty } => (op, ty),
+            Test::Within { low, width } => {
+                let source = self.source(inputs[0], I64, SLOT);
+                let instr = Instr::new(chosen(control::within_handler(source, is_back)));
+                return Instr {
+                    b: self.field(inputs[0]),
+                    imm: low,
+                    dst: width as u32,
+                    a: (width >> 32) as u32,
+                    ..instr
+                };
+            }
             Test::Bits { .. } => (ScalarOp::And, I64),
             Test::Term { test, holds } => return self.term_test(test, holds, step),
             Test::Step { op, ty } => {

@@ -4,8 +4,8 @@ mod control;
 mod steps;
 mod terms;
 
-use super::counters::{self, Counted};
 use super::handlers::{closures::ApplySite, control::trap, words};
+use super::inner_loops::{self, InnerLoop, Pins};
 use super::instr::{ACC, COUNTER, IMM, Instr, SHORT, SLOT, Source};
 use super::moves::{From, Move};
 use super::plan::{Kind, Operand, Plan};
@@ -16,6 +16,7 @@ use crate::program::Linked;
 use cranelift_entity::SecondaryMap;
 use loomvm_lowering::analysis::{Cfg, Roots};
 use loomvm_lowering::bytecode::Body;
+use loomvm_lowering::opt::edit::table;
 use loomvm_spec::Scalar;
 use loomvm_spec::frame::{HEADER_SLOTS, SLOT_BYTES};
 use loomvm_spec::ids::{Block, FuncId, Value};
@@ -34,16 +35,19 @@ pub(super) struct Emitted {
 }
 
 pub(super) fn emit(linked: &Linked, body: &Body, cfg: &Cfg, roots: &Roots, plan: &Plan, slots: &Slots) -> Emitted {
+    let mut instrs = Vec::with_capacity(4 + plan.blocks.values().map(|block| block.steps.len()).sum::<usize>());
+    instrs.push(Instr::new(trap));
     let mut emitter = Emitter {
         linked,
         body,
         cfg,
         plan,
         slots,
-        out: Emitted { instrs: vec![Instr::new(trap)], ..Emitted::default() },
+        out: Emitted { instrs, ..Emitted::default() },
         accumulators: Accumulators::default(),
-        inherited: SecondaryMap::new(),
-        counted: counters::find(body, plan, slots),
+        inherited: table(body.blocks.len()),
+        pinned: Pins::default(),
+        inner_loops: inner_loops::find(body, plan, slots),
         counter: None,
         transient: None,
         outgoing: 0,
@@ -87,7 +91,9 @@ struct Emitter<'a> {
     accumulators: Accumulators,
     /// What the one edge into a block brings.
     inherited: SecondaryMap<Block, Accumulators>,
-    counted: SecondaryMap<Block, Option<Counted>>,
+    inner_loops: SecondaryMap<Block, Option<InnerLoop>>,
+    /// The buffers that are in registers in the current block.
+    pinned: Pins,
     /// The value that the counter register holds in the current block.
     counter: Option<Value>,
     /// A result that the next instruction alone reads. If that takes it from the accumulator, the

@@ -1,8 +1,11 @@
 //! Instructions for the steps within a block.
 
 use super::{Accumulators, Emitter, chosen, immediate, offset, plain_source};
+use crate::interp::handlers::memory::Place;
 use crate::interp::handlers::{arithmetic, calls, control, memory, words};
-use crate::interp::instr::{ACC, Addressing, COUNTER, IMM, Instr, NARROW_SUM, SCALED_SUM, SHORT, SLOT, SUM, Source};
+use crate::interp::instr::{
+    ACC, Addressing, COUNTER, FIRST_PIN, IMM, Instr, NARROW_SUM, SCALED_SUM, SECOND_PIN, SHORT, SLOT, SUM,
+};
 use crate::interp::moves::{From, Move};
 use crate::interp::plan::{Kind, Operand, Step};
 use crate::interp::registers::Handler;
@@ -12,6 +15,7 @@ use loomvm_spec::ScalarOp;
 use loomvm_spec::frame::{HEADER_SLOTS, Service};
 use loomvm_spec::ids::{FuncId, ImportId};
 use loomvm_spec::sites::Site;
+use smallvec::SmallVec;
 
 impl Emitter<'_> {
     pub(super) fn step(&mut self, step: &Step) {
@@ -57,6 +61,11 @@ impl Emitter<'_> {
                 };
                 (self.instr(handler, step, inputs), Some(I64))
             }
+            Kind::DivideByConstant { divisor, remainder } => {
+                let handler = chosen(arithmetic::divide_handler(remainder, self.source(inputs[0], I64, SLOT)));
+                let (imm, shift) = arithmetic::reciprocal(divisor);
+                (Instr { b: shift, c: divisor, ..plain(self, handler, imm) }, Some(I64))
+            }
             Kind::Select => {
                 let sources = [(0, SLOT), (1, IMM), (2, SHORT)]
                     .map(|(input, constant)| self.source(inputs[input], I64, constant));
@@ -73,14 +82,21 @@ impl Emitter<'_> {
                 (Instr { imm, ..self.instr(handler, step, &[a, b]) }, Some(I64))
             }
             Kind::Load { ty, unsigned, mode, displacement } => {
-                let (instr, a) = self.access(step, &inputs[1..], mode, displacement);
-                return self.produce(step, instr, ty, |keep| memory::load_handler(ty, unsigned, mode, a, keep));
+                let (instr, place) = self.access(step, &inputs[1..], mode, displacement);
+                return self.produce(step, instr, ty, |keep| memory::load_handler(ty, unsigned, place, keep));
             }
             Kind::Store { ty, mode, displacement } => {
-                let (instr, a) = self.access(step, &inputs[2..], mode, displacement);
-                let handler = chosen(memory::store_handler(ty, mode, a, self.source(inputs[1], ty, SHORT)));
+                let (instr, place) = self.access(step, &inputs[2..], mode, displacement);
+                let value = self.source(inputs[1], ty, SHORT);
+                let handler = chosen(memory::store_handler(ty, place, value));
                 (Instr { handler, dst: self.field(inputs[1]), ..instr }, None)
             }
+            Kind::StoreIf { ty, mode, displacement } => {
+                let instr = self.instr(chosen(memory::store_if_handler(ty, mode)), step, &inputs[3..]);
+                let imm = u64::from(self.field(inputs[0])) << 32 | u64::from(displacement as u32);
+                (Instr { c: self.field(inputs[1]), dst: self.field(inputs[2]), imm, ..instr }, None)
+            }
+            Kind::Spend => (self.instr(control::spend, step, inputs), None),
             Kind::Length => (plain(self, memory::length, 0), Some(I64)),
             Kind::GlobalLoad(global) => (plain(self, words::global_load, global.as_u32().into()), Some(I64)),
             Kind::GlobalStore(global) => (plain(self, words::global_store, global.as_u32().into()), None),
@@ -142,7 +158,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn access(&mut self, step: &Step, parts: &[Operand], mode: Addressing, displacement: u64) -> (Instr, Source) {
+    fn access(&mut self, step: &Step, parts: &[Operand], mode: Addressing, displacement: u64) -> (Instr, Place) {
         let swapped;
         let parts = if matches!(mode, SUM | SCALED_SUM | NARROW_SUM) {
             swapped = self.accumulator_first(ScalarOp::Add, I64, [parts[0], parts[1]]).1;
@@ -151,7 +167,13 @@ impl Emitter<'_> {
             parts
         };
         let a = parts.first().map_or(SLOT, |&a| self.index_source(a));
-        (Instr { c: self.field(step.inputs[0]), imm: displacement, ..self.instr(control::trap, step, parts) }, a)
+        let pin =
+            self.pinned.iter().position(|pin| pin.is_some_and(|pin| Operand::Value(pin.buffer) == step.inputs[0]));
+        let buffer = pin.map_or(SLOT, |pin| [FIRST_PIN, SECOND_PIN][pin]);
+        (
+            Instr { c: self.field(step.inputs[0]), imm: displacement, ..self.instr(control::trap, step, parts) },
+            Place { mode, a, buffer },
+        )
     }
 
     /// Writes an instruction that loses the accumulators, and leaves a single result in that of words.
@@ -181,14 +203,14 @@ impl Emitter<'_> {
     }
 
     pub(super) fn pass_arguments(&mut self, step: &Step, skipped: usize) {
-        let moves: Vec<Move> =
+        let moves: SmallVec<[Move; 8]> =
             (0..step.inputs.len()).map(|at| (self.outgoing_slot(at), self.from(step.inputs[at]))).collect();
         self.moves(&moves[skipped..]);
     }
 
     fn take_results(&mut self, step: &Step, first: usize) {
         let results = step.outputs.iter().enumerate();
-        let moves: Vec<Move> =
+        let moves: SmallVec<[Move; 8]> =
             results.map(|(at, &result)| (self.slots.of[result], From::Slot(self.outgoing_slot(first + at)))).collect();
         self.moves(&moves);
     }

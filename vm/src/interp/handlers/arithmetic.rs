@@ -15,17 +15,27 @@ handlers! {
         r.finish::<KEEP>(to, R::eval(from, to, [r.get::<A>(from, r.instr().a), 0, 0]))
     }
 
-    /// `dst = R(a, b)`
-    fn binary[R: Row, const T: u8, const A: Source, const B: Source, const KEEP: bool](r) {
-        let (ty, to) = const { (scalar(T), R::OP.form().result(scalar(T)).expect("not a conversion")) };
-        r.finish::<KEEP>(to, R::eval(ty, to, [r.get::<A>(ty, r.instr().a), r.get::<B>(ty, r.instr().b), 0]))
-    }
-
     /// `dst` is `a` over two to the `imm`, toward zero, at any width.
     fn divide_by_power[const A: Source](r) {
         let (dividend, shift) = (r.get::<A>(Scalar::I64, r.instr().a) as i64, r.instr().imm as u32);
         let bias = (dividend >> 63) & !(-1 << shift);
         r.finish::<true>(Scalar::I64, Ok(((dividend + bias) >> shift) as u64))
+    }
+
+    /// `dst` is `a` over `c`, toward zero and at any width, or else the `REMAINDER`. `imm` and `b` are the
+    /// [`reciprocal`] of `c`.
+    fn divide_by_constant[const REMAINDER: bool, const A: Source](r) {
+        let (instr, dividend) = (r.instr(), r.get::<A>(Scalar::I64, r.instr().a) as i64);
+        let high = ((i128::from(dividend) * i128::from(instr.imm as i64)) >> 64) as i64;
+        let quotient = (high.wrapping_add(dividend) >> instr.b) - (dividend >> 63);
+        let result = if REMAINDER { dividend - quotient * i64::from(instr.c) } else { quotient };
+        r.finish::<true>(Scalar::I64, Ok(result as u64))
+    }
+
+    /// `dst = R(a, b)`
+    fn binary[R: Row, const T: u8, const A: Source, const B: Source, const KEEP: bool](r) {
+        let (ty, to) = const { (scalar(T), R::OP.form().result(scalar(T)).expect("not a conversion")) };
+        r.finish::<KEEP>(to, R::eval(ty, to, [r.get::<A>(ty, r.instr().a), r.get::<B>(ty, r.instr().b), 0]))
     }
 
     /// `dst = Outer(Inner(a, b), c)`, or with `FLIP`, `Outer(c, Inner(a, b))`. Each op rounds by itself.
@@ -37,6 +47,16 @@ handlers! {
         });
         r.finish::<true>(ty, result)
     }
+}
+
+/// The low 64 bits of a 65-bit multiplier, and the shift of the product's upper half, that divide by two or more.
+pub(in crate::interp) fn reciprocal(divisor: u32) -> (u64, u32) {
+    let shift = (divisor - 1).ilog2();
+    (((1 << (64 + shift)) / u128::from(divisor) + 1) as u64, shift)
+}
+
+pub(in crate::interp) fn divide_handler(remainder: bool, a: Source) -> Option<Handler> {
+    instance!(divide_by_constant[], remainder in [true, false], a in [SLOT, ACC])
 }
 
 /// The type whose handler gives the same canonical result as `op` at `ty`. Sign extension keeps both

@@ -4,18 +4,15 @@ use super::code::*;
 use super::instance;
 use crate::interp::instr::{ACC, COUNTER, IMM, SHORT, SLOT, Source};
 use crate::interp::registers::{Handler, handlers, scalar};
+use loomvm_abi::Buffer;
 use loomvm_spec::scalar::{Row, rows};
 use loomvm_spec::{Scalar, ScalarOp};
+
+pub(in crate::interp) const NO_PIN: u8 = 2;
 
 handlers! {
     fn jump[const BACK: bool](r) {
         r.branch::<BACK>(r.instr().c)
-    }
-
-    /// Starts a counted loop, whose counter is `a`.
-    fn load_counter(r) {
-        r.counter = *r.slot(r.instr().a);
-        r.next()
     }
 
     /// Branches if `R(a, b)`.
@@ -25,10 +22,11 @@ handlers! {
         if holds { r.branch::<BACK>(instr.c) } else { r.next() }
     }
 
-    /// Branches if `a & b` has a bit set, or with `ANY` false, if it has none.
-    fn test_bits[const ANY: bool, const A: Source, const B: Source, const BACK: bool](r) {
-        let bits = r.get::<A>(Scalar::I64, r.instr().a) & r.get::<B>(Scalar::I64, r.instr().b);
-        if (bits != 0) == ANY { r.branch::<BACK>(r.instr().c) } else { r.next() }
+    /// Branches if `b - imm` is at most the word whose halves are `dst` and `a`, unsigned.
+    fn within[const B: Source, const BACK: bool](r) {
+        let instr = r.instr();
+        let width = u64::from(instr.dst) | u64::from(instr.a) << 32;
+        if r.get::<B>(Scalar::I64, instr.b).wrapping_sub(instr.imm) <= width { r.branch::<BACK>(instr.c) } else { r.next() }
     }
 
     /// `dst = a + step`, then branches if `R(dst, b)`. The step is `imm`, or the slot that it names.
@@ -41,6 +39,34 @@ handlers! {
             r.counter = next;
         }
         if R::eval(ty, Scalar::I1, [next, bound, 0]) == Ok(1) { r.branch::<BACK>(instr.c) } else { r.next() }
+    }
+
+    /// Spends `imm` reductions. The next back edge or call finds out if they ran out.
+    fn spend(r) {
+        r.reductions -= r.instr().imm as i64;
+        r.next()
+    }
+
+    /// Starts a loop whose counter, if it `COUNTS`, is `a`, and whose pinned buffers are `b` and `c`. `FIRST` and
+    /// `SECOND` say whether it writes to each, or are [`NO_PIN`].
+    fn enter_loop[const COUNTS: bool, const FIRST: u8, const SECOND: u8](r) {
+        if COUNTS {
+            r.counter = *r.slot(r.instr().a);
+        }
+        for (pin, writes, field) in [(0, FIRST, r.instr().b), (1, SECOND, r.instr().c)] {
+            if writes != NO_PIN {
+                let buffer = &*(*r.slot(field) as *const Buffer);
+                let length = if writes == 0 { buffer.readable } else { buffer.writable };
+                r.pins[pin] = [buffer.data as usize, length].map(|word| f64::from_bits(word as u64));
+            }
+        }
+        r.next()
+    }
+
+    /// Branches if `a & b` has a bit set, or with `ANY` false, if it has none.
+    fn test_bits[const ANY: bool, const A: Source, const B: Source, const BACK: bool](r) {
+        let bits = r.get::<A>(Scalar::I64, r.instr().a) & r.get::<B>(Scalar::I64, r.instr().b);
+        if (bits != 0) == ANY { r.branch::<BACK>(r.instr().c) } else { r.next() }
     }
 
     /// `dst = a + step`, and branches if `b` is more than the step beyond `a`, or with `AHEAD` false, if not.
@@ -103,6 +129,14 @@ pub(in crate::interp) fn compare_handler(op: ScalarOp, ty: Scalar, [a, b]: [Sour
         [Eq Ne Slt Sle Sgt Sge Ult Ule Ugt Uge] [I64];
         [OeqF UneF OltF OleF OgtF OgeF UltF UleF UgtF UgeF] [F32, F64];
     }
+}
+
+pub(in crate::interp) fn enter_loop_handler(counts: bool, first: u8, second: u8) -> Option<Handler> {
+    instance!(enter_loop[], counts in [true, false], first in [0, 1, NO_PIN], second in [0, 1, NO_PIN])
+}
+
+pub(in crate::interp) fn within_handler(b: Source, back: bool) -> Option<Handler> {
+    instance!(within[], b in [SLOT, ACC], back in [true, false])
 }
 
 pub(in crate::interp) fn test_bits_handler(any: bool, [a, b]: [Source; 2], back: bool) -> Option<Handler> {

@@ -31,25 +31,37 @@ impl Selector<'_> {
         (kind, inputs)
     }
 
+    pub(super) fn conditional_store(&self, inst: &Inst) -> (Kind, Operands) {
+        let (ty, mut displacement) = (self.scalar(inst.args[2]), 0);
+        let offset = self.displace(inst.args[1], 1, &mut displacement);
+        let (mode, parts) = self.addressing(offset, ty.bytes().into(), &mut displacement);
+        let (mode, parts, displacement) = match i32::try_from(displacement as i64) {
+            Ok(short) => (mode, parts, short),
+            Err(_) => (PLAIN, smallvec![self.slot(inst.args[1])], 0),
+        };
+        let operands = [inst.args[3], inst.args[0], self.untruncated(inst.args[2])].map(|arg| self.slot(arg));
+        (Kind::StoreIf { ty, mode, displacement }, operands.into_iter().chain(parts).collect())
+    }
+
     fn addressing(&self, offset: Value, size: u64, displacement: &mut u64) -> (Addressing, Operands) {
         let slots = |parts: &[Value]| parts.iter().map(|&part| self.slot(part)).collect();
         if let Some(fixed) = self.constant(offset) {
             *displacement = displacement.wrapping_add(fixed);
             return (FIXED, Operands::new());
         }
-        let index = self.scaled(offset, size, displacement);
-        let narrow = index.or((size == 1).then_some(offset));
-        if let Some([a, b]) = narrow.and_then(|index| self.operands_of(ScalarOp::Add, Scalar::I32, index)) {
+        let index = if size == 1 { Some(offset) } else { self.scaled(offset, size, displacement) };
+        if let Some([a, b]) = index.and_then(|index| self.operands_of(ScalarOp::Add, Scalar::I32, index)) {
             let (a, b) = (
                 self.slot(self.untruncated(a)),
                 self.operand(if self.constant(b).is_some() { b } else { self.untruncated(b) }),
             );
             return (if b.value().is_some() { NARROW_SUM } else { NARROW_STEP }, smallvec![a, b]);
         }
-        let truncated =
-            narrow.and_then(|index| self.local(index)).filter(|inst| inst.op == Op::Scalar(ScalarOp::Trunc));
+        let truncated = index.and_then(|index| self.local(index)).filter(|inst| inst.op == Op::Scalar(ScalarOp::Trunc));
         if let Some(truncation) = truncated.filter(|inst| self.scalar(inst.results[0]) == Scalar::I32) {
-            return (NARROW_STEP, smallvec![self.slot(truncation.args[0]), Operand::Constant(0)]);
+            let mut step = 0;
+            let index = self.displace(truncation.args[0], 1, &mut step);
+            return (NARROW_STEP, smallvec![self.slot(index), Operand::Constant(step)]);
         }
         match (index, self.operands_of(ScalarOp::Add, Scalar::I64, index.unwrap_or(offset))) {
             (Some(_), Some(terms)) => (SCALED_SUM, slots(&terms)),
@@ -66,11 +78,12 @@ impl Selector<'_> {
 
     /// The operands of the `op` of type `ty` that computes `value` in this block, if an access may take it over.
     fn operands_of(&self, op: ScalarOp, ty: Scalar, value: Value) -> Option<[Value; 2]> {
-        let inst = self.local(value).filter(|inst| inst.op == Op::Scalar(op) && self.scalar(inst.results[0]) == ty)?;
         // What a later step needs anyway is better read than computed twice.
-        if self.plan.use_counts[inst.results[0]] > 0 {
-            return None;
-        }
+        self.local_operands(op, ty, value).filter(|_| self.plan.use_counts[self.original(value)] == 0)
+    }
+
+    fn local_operands(&self, op: ScalarOp, ty: Scalar, value: Value) -> Option<[Value; 2]> {
+        let inst = self.local(value).filter(|inst| inst.op == Op::Scalar(op) && self.scalar(inst.results[0]) == ty)?;
         let (_, a, b) = self.constant_last(op, inst.args[0], inst.args[1]);
         Some([a, b])
     }
@@ -91,8 +104,9 @@ impl Selector<'_> {
 
     /// The index that `value` is `size` times.
     fn scaled(&self, value: Value, size: u64, displacement: &mut u64) -> Option<Value> {
+        // Scaling is free, so it is done again even if a later step needs its result.
         let by = |op: ScalarOp, amount: u64| {
-            self.operands_of(op, Scalar::I64, value).filter(|&[_, b]| self.constant(b) == Some(amount))
+            self.local_operands(op, Scalar::I64, value).filter(|&[_, b]| self.constant(b) == Some(amount))
         };
         let [index, _] = by(ScalarOp::Shl, size.ilog2().into()).or_else(|| by(ScalarOp::Mul, size))?;
         Some(self.displace(index, size, displacement))

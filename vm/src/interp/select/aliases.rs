@@ -11,7 +11,8 @@ use loomvm_spec::{Op, ScalarOp, Ty};
 pub(in crate::interp) fn aliases(body: &Body, use_ranges: bool) -> EntitySet<Value> {
     let mut aliases = EntitySet::new();
     aliases.extend(body.insts().filter(|inst| always_keeps_word(body, inst)).map(|inst| inst.results[0]));
-    if use_ranges && loops::has_cycle(body) {
+    let converts = || body.insts().any(|inst| matches!(inst.op, Op::Scalar(ScalarOp::Trunc | ScalarOp::ExtU)));
+    if use_ranges && converts() && loops::has_cycle(body) {
         Ranges::walk(body, &Defs::new(body), |ranges, inst| {
             let kept = match inst.op {
                 Op::Scalar(ScalarOp::Trunc) => ranges.int_type(inst.results[0]).map(Interval::of),

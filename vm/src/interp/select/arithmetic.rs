@@ -33,6 +33,11 @@ impl Selector<'_> {
                         smallvec![self.slot(a), Operand::Constant(shift.ilog2().into())],
                     ));
                 }
+                let divisor = self.constant(b).and_then(|divisor| u32::try_from(divisor).ok());
+                if let (ScalarOp::DivS | ScalarOp::RemS, Some(divisor @ 2..)) = (op, divisor) {
+                    let kind = Kind::DivideByConstant { divisor, remainder: op == ScalarOp::RemS };
+                    return Some((kind, smallvec![self.slot(a)]));
+                }
                 let (a, b) = (self.read_by(op, a), self.read_by(op, b));
                 let first = if self.constant(b).is_none() { self.operand(a) } else { self.slot(a) };
                 binary_handler(op, ty, [SLOT, SLOT], true)

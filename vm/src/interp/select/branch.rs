@@ -27,7 +27,19 @@ impl Selector<'_> {
             .or_else(|| self.stride(op, a, b, compare, block))
             .or_else(|| self.increment(op, a, b, compare, block))
             .or_else(|| self.increment(op.swapped()?, b, a, compare, block))
+            .or_else(|| self.within(op, a, self.constant(b)?))
             .or_else(|| Some((Test::Compare { op, ty }, smallvec![self.slot(a), self.operand(b)])))
+    }
+
+    /// `x - low <= width`, unsigned, unless the interval passes the end of its type.
+    fn within(&self, op: ScalarOp, value: Value, width: u64) -> Option<(Test, Operands)> {
+        let is_inside = [(ScalarOp::Ule, true), (ScalarOp::Ugt, false)].iter().find(|each| each.0 == op)?.1;
+        let (_, add) = self.private(value).filter(|&(inner, _)| inner == ScalarOp::Add)?;
+        let (ty, low) = (self.scalar(add.results[0]), self.constant(add.args[1])?.wrapping_neg());
+        let high = (low as i64).checked_add(i64::try_from(width).ok()?)? as u64;
+        let test = Test::Within { low, width };
+        (ty.canonical(low) == low && ty.canonical(high) == high && ty != Scalar::I1)
+            .then(|| (if is_inside { test } else { test.negated() }, smallvec![self.slot(add.args[0])]))
     }
 
     fn common_bits(&self, value: Value, any: bool) -> Option<(Test, Operands)> {

@@ -19,6 +19,7 @@ use crate::runtime::buffers;
 use cranelift_entity::{EntitySet, SecondaryMap};
 use loomvm_lowering::analysis::{Cfg, Roots};
 use loomvm_lowering::bytecode::{self, Body, Inst, Values};
+use loomvm_lowering::opt::edit::table;
 use loomvm_spec::frame::Runtime;
 use loomvm_spec::ids::{Block, FuncId, Value};
 use loomvm_spec::types::PROTECTED_BIT;
@@ -59,8 +60,9 @@ struct Selector<'a> {
 
 impl<'a> Selector<'a> {
     fn new(linked: &'a Linked, function: FuncId, body: &'a Body, cfg: &Cfg, aliases: &EntitySet<Value>) -> Self {
-        let plan = Plan { function, blocks: SecondaryMap::new(), aliases: Vec::new(), use_counts: SecondaryMap::new() };
-        let (definitions, originals, uses) = Default::default();
+        let values = body.types.len();
+        let plan = Plan { function, blocks: table(body.blocks.len()), aliases: Vec::new(), use_counts: table(values) };
+        let (definitions, originals, uses) = (table(values), table(values), table(values));
         let mut this = Self { linked, body, definitions, originals, uses, current: body.entry(), absorbed: None, plan };
         for &block in cfg.order() {
             let data = &body.blocks[block];
@@ -170,7 +172,8 @@ impl<'a> Selector<'a> {
                 Some((roots.during(block, data.insts.len()), taken_over.map_or(terminator.loc, |inst| inst.loc)));
         }
         self.need(&exit.inputs);
-        let mut steps = vec![exit];
+        let mut steps = Vec::with_capacity(1 + data.insts.len());
+        steps.push(exit);
         for (position, inst) in data.insts.iter().enumerate().rev() {
             if self.is_left_out(inst) {
                 continue;
@@ -234,6 +237,8 @@ impl<'a> Selector<'a> {
             Op::Scalar(op) => return self.scalar_op(op, inst).unwrap_or_else(|| (self.service(inst), slots())),
             Op::Select => return self.choice(inst),
             Op::Load | Op::Store => return self.access(inst),
+            Op::StoreIf => return self.conditional_store(inst),
+            Op::Spend => return (Kind::Spend, smallvec![self.operand(inst.args[0])]),
             Op::Call(callee) => return (Kind::Call(callee), inst.args.iter().map(|&arg| self.operand(arg)).collect()),
             Op::CallImport(import) => Kind::CallImport(import),
             Op::Require(trap) => Kind::Require(trap),

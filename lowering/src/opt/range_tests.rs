@@ -1,14 +1,15 @@
 //! Two branches in a row that test one value against constants, as in `c >= 48 and c <= 57`, become one.
 
-use loomvm_lowering::analysis::{Cfg, Interval};
-use loomvm_lowering::bytecode::{Body, Exit, Terminator};
-use loomvm_lowering::opt::builder::Builder;
-use loomvm_lowering::opt::{self, Defs};
+use super::Defs;
+use super::builder::Builder;
+use crate::analysis::{Cfg, Interval};
+use crate::bytecode::{Body, Exit, Terminator};
 use loomvm_spec::Scalar;
 use loomvm_spec::ScalarOp::*;
 use loomvm_spec::ids::Value;
 
-pub fn merge(body: &mut Body) {
+/// Merges such tests in a body that [`clean`](super::clean) has left.
+pub fn merge_range_tests(body: &mut Body) {
     let (mut facts, mut changed) = (None, false);
     for (block, side) in body.blocks.keys().flat_map(|block| [(block, 0), (block, 1)]) {
         let first = &body.blocks[block].terminator;
@@ -34,7 +35,7 @@ pub fn merge(body: &mut Body) {
         changed = true;
     }
     if changed {
-        opt::clean(body);
+        super::clean(body);
     }
 }
 
