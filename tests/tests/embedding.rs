@@ -113,7 +113,7 @@ fn closures_keep_state_fail_and_panic_as_exports_do() {
             text.parse::<i64>().map(|number| total.fetch_add(number + x as i64, Ordering::Relaxed))
         };
         engine.define("host", "note", note).unwrap();
-        assert_eq!(engine.define("host", "note", || ()).unwrap_err().kind(), ErrorKind::Registration);
+        assert_eq!(engine.define("host", "note", |_: i8, _: i8| ()).unwrap_err().kind(), ErrorKind::Registration);
     };
     for program in programs(source, prepare) {
         let (main, process) = (program.function::<(&str, f64), i64>("main").unwrap(), &mut program.process().unwrap());

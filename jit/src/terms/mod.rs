@@ -4,6 +4,7 @@
 //! So inline code need only be right where it goes through, and every error comes from the runtime.
 
 mod allocations;
+mod append;
 mod arithmetic;
 mod bits;
 mod compare;

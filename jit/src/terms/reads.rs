@@ -19,6 +19,7 @@ impl Expander<'_> {
                     || matches!(op, Eq | Like | Lt | BoxInt | BoxFloat | BoxBool | UnboxInt | UnboxFloat | UnboxBool)
                     || matches!(op, Require | Element | With | Size | Head | Tail | Captured | ArrayGet | ArraySet)
             }
+            Op::Append(segment) => self.appends_inline(segment, inst),
             op => matches!(op, Op::RecordGet(_) | Op::RecordWith(_)),
         }
     }
@@ -47,6 +48,7 @@ impl Expander<'_> {
             }
             Op::Term(ArraySet) => return self.set_in_array(inst),
             Op::Term(op @ (Eq | Like | Lt)) => self.compare(op, inst, guess),
+            Op::Append(segment) => self.append(segment, inst),
             Op::Term(BoxBool) => self.boolean(subject),
             Op::Term(UnboxInt) => {
                 self.guard_smalls(subject, subject);

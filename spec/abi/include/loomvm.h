@@ -75,7 +75,8 @@ enum {
     LOOM_F8E4M3 = 13,
     LOOM_BUFFER = 14,
     LOOM_REF = 15,
-    LOOM_PTR = 16
+    LOOM_PTR = 16,
+    LOOM_TERM = 17
 };
 
 /* One parameter or result. */

@@ -130,6 +130,11 @@ pub const BIT_SIZE_WORD: usize = 1;
 /// Counted from the header: the address of the byte that has a bitstring's first bit. Only a
 /// collection changes it. Bits after the last one are arbitrary, and the seven bytes before the first can be read.
 pub const DATA_WORD: usize = 2;
+/// Counted from the header: the shared binary that a sub-binary is a part of.
+pub const PARENT_WORD: usize = 3;
+/// Counted from the header: how many bits a shared binary may grow to, or zero. One that may grow is seen only
+/// through its parts. The bits after its size are zeros, and eight bytes after its capacity can be written.
+pub const CAPACITY_WORD: usize = 4;
 
 /// The header of a term with `words` more words.
 #[inline]

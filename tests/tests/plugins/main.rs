@@ -127,10 +127,40 @@ fn a_result_that_was_published_before_a_failure_is_released_also_with_shorter_ta
 }
 
 #[test]
+fn a_plugin_of_an_older_minor_version_runs() {
+    let folder = tempfile::tempdir().unwrap();
+    let [old, current] = [("old", "CHANGE=provider.abi_minor = 0"), ("current", "FINE")]
+        .map(|(name, define)| run(&folder, "auto", "two", &[&variant(&folder, name, define)]));
+    assert!(old.stdout.contains("finalized"), "{old:?}");
+    assert_eq!((old.status, old.stdout, old.stderr), (current.status, current.stdout, current.stderr));
+}
+
+#[test]
+fn a_c_provider_reads_makes_and_raises_terms() {
+    let folder = tempfile::tempdir().unwrap();
+    let library = folder.path().join("libpairs.so");
+    cc(&root().join("tests/tests/plugins/terms.c"), &["-shared", "-fPIC", "-Wall", "-Wextra", "-Werror"], &library);
+    let source = r#"
+        func.decl import("pairs", "swap") @swap(%x: term) -> (term)
+        func.def public @main(%x: term) -> (term) {
+          %swapped = func.call @swap(%x) : (term) -> (term)
+          func.return %swapped : term
+        }
+    "#;
+    for program in loomvm_tests::programs(source, |engine| engine.load_plugin(&library).unwrap()) {
+        let mut process = program.process().unwrap();
+        let mut swap = |text: &str| process.call("main", &mut [loomvm::Value::Term(text.parse().unwrap())]);
+        assert_eq!(swap("{a, [1.5]}").unwrap()[0].to_string(), "{[1.5],a}");
+        assert_eq!(swap("7").unwrap_err().message(), "uncaught throw: 7");
+        assert!(swap("[]").unwrap_err().message().contains("unset"));
+    }
+}
+
+#[test]
 fn a_broken_plugin_is_refused_before_any_export_runs() {
     let folder = tempfile::tempdir().unwrap();
     let faults = [
-        ("CHANGE=provider.abi_major = 2", "built for provider ABI 2.0, but this loomvm has ABI 1.1"),
+        ("CHANGE=provider.abi_major = 2", "built for provider ABI 2.1, but this loomvm has ABI 1.1"),
         ("CHANGE=provider.abi_minor = 7", "ABI 1.7"),
         ("CHANGE=return NULL", "it has no provider"),
         ("CHANGE=provider.function_size = 8", "gives 8 bytes as the size"),

@@ -1,5 +1,6 @@
 //! Terms as hosts, providers and the command line see them, in every tier.
 
+mod appending;
 mod json;
 mod providers;
 mod recorded;

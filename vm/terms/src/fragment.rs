@@ -1,13 +1,13 @@
 //! A term that belongs to no heap.
 
-use crate::bits::{self, HEAP_BINARY_HEAD, PARENT_WORD};
+use crate::bits::{self, HEAP_BINARY_HEAD};
 use crate::heap::Resource;
 use crate::term::{count_of, has_kind, holds_terms, is_pointer};
 use crate::work::Steps;
 use crate::{Heap, Literals, Outcome, Term};
 use hashbrown::HashMap;
 use loomvm_abi::Object;
-use loomvm_spec::term::{BOXED_TAG, DATA_WORD, Kind, LIST_TAG, PRIMARY_MASK};
+use loomvm_spec::term::{BOXED_TAG, DATA_WORD, Kind, LIST_TAG, PARENT_WORD, PRIMARY_MASK};
 use std::ptr::null_mut;
 
 /// Where a copy pretends to be while its words may still move. No real term is there.

@@ -336,3 +336,13 @@ impl Term {
         Some(unsafe { std::slice::from_raw_parts(self.address().add(1).cast(), count_of(header)) })
     }
 }
+
+/// Asks for the memory at an address, which need not be valid, ahead of its use.
+#[inline(always)]
+pub(crate) fn prefetch(_address: u64) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch reads nothing, and every x86-64 has it.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch(_address as *const i8, std::arch::x86_64::_MM_HINT_T0);
+    }
+}

@@ -76,11 +76,8 @@ impl OwnedTerm {
     /// It, to read.
     pub fn term(&self) -> Term<'_> {
         // SAFETY: the term lasts as long as the copy.
-        Term {
-            word: unsafe { (terms().owned_term)(null_mut(), self.as_raw()) },
-            env: null_mut(),
-            lifetime: PhantomData,
-        }
+        let word = unsafe { (terms().owned_term)(null_mut(), self.as_raw()) };
+        Term { word, env: null_mut(), lifetime: PhantomData }
     }
 
     /// # Safety

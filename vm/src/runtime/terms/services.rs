@@ -76,7 +76,8 @@ services! {
     }
 
     fn append[const SEGMENT: u8](machine, bits, value, size) {
-        on_heap(machine, Segment::from_code(SEGMENT).map(Op::Append), [bits, value, size])
+        let segment = const { Segment::from_code(SEGMENT).expect("it is a segment") };
+        bits::append(&mut machine.heap, segment, Term::from_word(bits), Term::from_word(value), size as i64).map(Term::word)
     }
 
     fn read[const SEGMENT: u8](machine, bits, offset, size) {

@@ -10,7 +10,7 @@ const LEAST_SPARE: usize = 128;
 
 /// `bits`, then `value` in `size` bits. An integer is truncated, and of a bitstring the first bits are taken.
 /// [`Segment::Utf8`] ignores the size. What does not fit the segment is `badarg`.
-#[inline]
+#[inline(always)]
 pub fn append(heap: &mut Heap, segment: Segment, bits: Term, value: Term, size: i64) -> Outcome {
     match (segment, value.as_small(), size) {
         (Segment::UintBe | Segment::SintBe, Some(value), 0..=64) => word(heap, bits, value as u64, size as usize),
@@ -53,10 +53,13 @@ fn append_other(heap: &mut Heap, segment: Segment, bits: Term, value: Term, size
 }
 
 /// Appends the low `size` bits of `value`, at most 64.
-#[inline]
+#[inline(always)]
 fn word(heap: &mut Heap, bits: Term, value: u64, size: usize) -> Outcome {
     extend(heap, bits, size, move |bytes, at| match bytes.first_chunk_mut() {
-        Some(first) if at == 0 => *first = value.unbounded_shl(64 - size as u32).to_be_bytes(),
+        // The bits from `at` on are zeros.
+        Some(first) if at + size <= 64 && at < 8 => {
+            *first = (u64::from(first[0]) << 56 | value.unbounded_shl(64 - size as u32) >> at).to_be_bytes();
+        }
         _ if size == 8 && at.is_multiple_of(8) => bytes[at / 8] = value as u8,
         _ => raw::write(bytes, at, size, value),
     })

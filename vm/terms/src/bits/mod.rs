@@ -6,7 +6,7 @@ mod take;
 
 pub use append::append;
 pub use storage::Bytes;
-pub(crate) use storage::{HEAP_BINARY_HEAD, PARENT_WORD, STORAGE_WORD, Storage, share};
+pub(crate) use storage::{HEAP_BINARY_HEAD, STORAGE_WORD, Storage, share};
 pub use take::{slice, take, take_at};
 
 use crate::Term;

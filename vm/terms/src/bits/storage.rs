@@ -7,20 +7,18 @@ use super::Bits;
 use crate::heap::Resource;
 use crate::term::has_kind;
 use crate::{Cause, Heap, Outcome, Term};
-use loomvm_spec::term::{BIT_SIZE_WORD, BOXED_TAG, DATA_WORD, HEAP_BINARY_BYTES, Kind, header};
+use loomvm_spec::term::{
+    BIT_SIZE_WORD, BOXED_TAG, CAPACITY_WORD, DATA_WORD, HEAP_BINARY_BYTES, Kind, PARENT_WORD, header,
+};
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
 /// The words of a heap binary before its bytes.
 pub(crate) const HEAP_BINARY_HEAD: usize = 3;
-/// In a sub-binary.
-pub(crate) const PARENT_WORD: usize = 3;
 /// In a shifted sub-binary.
 const SKIPPED_WORD: usize = 4;
 /// In a shared binary: its counted [`Storage`].
 pub(crate) const STORAGE_WORD: usize = 3;
-/// In a shared binary: how many bits it may grow to, or zero.
-const CAPACITY_WORD: usize = 4;
 /// Bytes before a shared binary, so that compiled code may load the word that ends with any of its bytes,
 /// and after a capacity, so that an append may store a whole word.
 const SLACK: usize = 8;

@@ -5,7 +5,7 @@ use super::evacuate::Evacuator;
 use super::off_heap::{OffHeap, Resource};
 use super::old::{LARGE_TERM, Large, OldSpace};
 use super::ranges::Ranges;
-use super::sizing::Sizing;
+use super::sizing::{self, Sizing};
 use super::{Heap, WANTS_COLLECTION, WORD};
 use crate::term::is_pointer;
 use crate::{Cause, Outcome, Term};
@@ -259,7 +259,7 @@ impl Heap {
             }
             kept = Some(chunk).filter(|chunk| (least..=most).contains(&chunk.words())).or(kept);
         }
-        let chunk = kept.unwrap_or_else(|| Chunk::expect(least));
+        let chunk = kept.unwrap_or_else(|| Chunk::expect(sizing::nursery_chunk(least).min(most)));
         self.bump = Bump { top: chunk.start(), end: chunk.start().wrapping_add(wanted), start: chunk.start() };
         self.young.push(chunk);
     }

@@ -6,9 +6,9 @@
 
 use super::old::{LARGE_TERM, Large, OldSpace};
 use super::ranges::{Ranges, Span};
-use crate::bits::{HEAP_BINARY_HEAD, PARENT_WORD};
-use crate::term::{count_of, has_kind, holds_terms, is_pointer};
-use loomvm_spec::term::{BOXED_TAG, DATA_WORD, Kind, LIST_TAG, PRIMARY_MASK};
+use crate::bits::HEAP_BINARY_HEAD;
+use crate::term::{count_of, has_kind, holds_terms, is_pointer, prefetch};
+use loomvm_spec::term::{BOXED_TAG, DATA_WORD, Kind, LIST_TAG, PARENT_WORD, PRIMARY_MASK};
 use std::ops::Range;
 use std::ptr::null_mut;
 
@@ -212,14 +212,5 @@ impl Work<'_> {
             }
             self.wide.pop();
         }
-    }
-}
-
-#[inline(always)]
-fn prefetch(_word: u64) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch reads nothing, and every x86-64 has it.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch(_word as *const i8, std::arch::x86_64::_MM_HINT_T0);
     }
 }

@@ -9,7 +9,7 @@ pub(super) const LEAST_NURSERY: usize = 256;
 /// The words of a nursery that stays in the processor's second cache.
 const CACHED_NURSERY: usize = (256 << 10) / WORD;
 /// The most words of a nursery, unless the old space is much larger.
-const LARGE_NURSERY: usize = (16 << 20) / WORD;
+const LARGE_NURSERY: usize = (4 << 20) / WORD;
 /// A nursery doubles after it was filled this often, so it stays a small part of all that was allocated.
 const FILLS_TO_GROW: u8 = 4;
 /// A large nursery halves after this many collections in a row that kept almost nothing.
@@ -19,8 +19,14 @@ const LEAST_PRESSURE: usize = 512 << 10;
 
 /// The size of a chunk that is added to `young` words while no collection can happen.
 pub(super) fn overflow_words(young: usize, budget: usize) -> usize {
-    let wanted = if young < LEAST_NURSERY { young * 3 } else { (young / 2).min(LARGE_NURSERY / 2) };
+    let wanted = if young < LEAST_NURSERY { young * 3 } else { (young / 2).min(2 * LARGE_NURSERY) };
     wanted.min(budget / 16 / WORD).max(FIRST_CHUNK)
+}
+
+/// The words of a new chunk for a nursery that needs `least`. One that has outgrown the cache gets all the room
+/// that it may grow to: pages cost nothing until they are touched, but a new chunk has to touch its own again.
+pub(super) fn nursery_chunk(least: usize) -> usize {
+    if least > 4 * CACHED_NURSERY { least.max(LARGE_NURSERY + LARGE_NURSERY / 8) } else { least }
 }
 
 pub(super) struct Sizing {

@@ -5,6 +5,7 @@
 
 use super::search;
 use crate::hash::hash;
+use crate::term::prefetch;
 use crate::{Heap, Order, Outcome, Term, compare, equal};
 use loomvm_spec::term::Kind;
 use smallvec::SmallVec;
@@ -87,6 +88,8 @@ fn descend<'a>(root: Term, hash: u64, mut pass: impl FnMut(&'a [Term], usize, u1
             _ => shape.child_index(1 << branch),
         };
         pass(node, index, 1 << branch);
+        // A node spans up to three cache lines, and its shape says only later which is needed.
+        [64, 128].into_iter().for_each(|ahead| prefetch(node[index].word() + ahead));
         node = parts(node[index]);
     }
     (node, 0)
