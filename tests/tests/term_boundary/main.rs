@@ -77,6 +77,15 @@ fn arguments_of_many_calls_are_collected() {
 }
 
 #[test]
+fn printing_a_vast_term_ends_at_the_memory_limit() {
+    let vast = OwnedTerm::build(|env| (0..100).fold(env.atom("a"), |half, _| env.make((half, half)))).unwrap();
+    let program = programs(PROGRAM, |_| {}).next().unwrap();
+    let mut process = program.process_with(&Limits { max_memory: Some(1 << 16), ..Limits::default() }).unwrap();
+    assert_eq!(process.print(&vast).unwrap_err().kind(), ErrorKind::MemoryLimit);
+    assert_eq!(process.print(&term("{a}")).unwrap(), "{a}");
+}
+
+#[test]
 fn halt_sets_the_exit_status_after_what_was_displayed() {
     let (folder, source) = (
         tempfile::tempdir().unwrap(),

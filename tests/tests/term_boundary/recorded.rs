@@ -85,7 +85,7 @@ fn run_rows(are_literals: bool, body: impl Fn(usize, (&str, &str, usize)) -> Opt
                 Err(error) => error
                     .exception()
                     .map(|raised| (raised.class.name(), raised.reason.to_string()))
-                    .expect(error.message()),
+                    .unwrap_or_else(|| panic!("{error}")),
             };
             assert_eq!((class, result.as_str()), row.outcome, "{:?} of {:?}", row.function, row.args);
         }

@@ -51,6 +51,12 @@ impl Process {
         hooks.try_for_each(|(deinitializer, _)| self.run_hook(deinitializer))
     }
 
+    /// A term's text, made within this process's limits. That of a small term with shared parts can be vast,
+    /// and [`Display`](std::fmt::Display) stops only at a gibibyte.
+    pub fn print(&mut self, term: &crate::OwnedTerm) -> Result<String, Error> {
+        super::terms::print(&mut self.0, term)
+    }
+
     /// The program that it runs.
     pub fn program(&self) -> &Program {
         &self.0.program

@@ -25,3 +25,9 @@ pub(super) unsafe fn take(machine: &mut Machine, word: u64) -> Result<OwnedTerm,
     // SAFETY: passed on from the caller; nothing has collected since.
     keep(&mut machine.heap, unsafe { Term::from_word(word) }).map_err(|_| machine.failure_outside_call())
 }
+
+pub(super) fn print(machine: &mut Machine, term: &OwnedTerm) -> Result<String, Error> {
+    // SAFETY: it is only read, while the copy is borrowed.
+    let root = unsafe { fragment(term).root() };
+    loomvm_terms::print(&mut machine.heap, root).map_err(|_| machine.failure_outside_call())
+}

@@ -106,7 +106,7 @@ impl Run {
         let mut args = entry_arguments(&program, entry, &words, reads_words)?;
         let mut process = program.process_with(&limits)?;
         // Results are printed after all that the program and its finalizers print.
-        let output = process.call(entry, &mut args).map(lines);
+        let output = process.call(entry, &mut args).map(|results| lines(&mut process, results));
         let reported = self.report(&mut process);
         // Whoever read what `io` printed has stopped, as `head` does.
         let output = output.map_err(|error| match error.kind() {
@@ -193,11 +193,15 @@ fn entry_arguments(
 }
 
 /// The results as text. Their handles are released, which may fail.
-fn lines(results: Vec<Value<'_>>) -> Outcome<Vec<u8>> {
-    let (mut text, mut released) = (Vec::new(), Ok(()));
+fn lines(process: &mut Process, results: Vec<Value<'_>>) -> Outcome<Vec<u8>> {
+    let (mut text, mut released, mut failure) = (Vec::new(), Ok(()), None);
     for result in results {
         match &result {
             Value::Buffer(Some(bytes)) => text.extend(bytes),
+            Value::Term(term) => match process.print(term) {
+                Ok(printed) => text.extend(printed.bytes()),
+                Err(error) => failure = failure.or(Some(error)),
+            },
             other => text.extend(other.to_string().bytes()),
         }
         text.push(b'\n');
@@ -205,5 +209,6 @@ fn lines(results: Vec<Value<'_>>) -> Outcome<Vec<u8>> {
             released = released.and(handle.release());
         }
     }
+    failure.map_or(Ok(()), Err)?;
     released.map(|()| text).map_err(|message| Failure::Program(format!("a result's finalizer failed: {message}")))
 }

@@ -173,13 +173,13 @@ impl Heap {
         }
     }
 
-    /// `length` bytes, and as many of `spare` more as the budget leaves room for.
+    /// `length` bytes, and `spare` more, or fewer of those near the budget.
     fn zeroed_bytes(&mut self, length: usize, spare: usize) -> Outcome<Vec<u8>> {
         self.allow(length)?;
         self.charge(length / 8);
-        let length = SLACK
-            + length
-            + if spare == 0 { 0 } else { spare.min(self.bytes_left().saturating_sub(length) / 2) + SLACK };
+        // Some share of the length is always spare, or appending near the limit would copy every time.
+        let spare = spare.min(self.bytes_left().saturating_sub(length) / 2).max(spare.div_ceil(8));
+        let length = SLACK + length + if spare == 0 { 0 } else { spare + SLACK };
         let layout = std::alloc::Layout::array::<u8>(length).map_err(|_| self.fail(Cause::MemoryLimit))?;
         // SAFETY: the length is not zero, and the block is what a vector of it would have.
         unsafe {

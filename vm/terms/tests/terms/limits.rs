@@ -56,6 +56,20 @@ fn the_budget_counts_what_is_live_and_not_garbage() {
 }
 
 #[test]
+fn appending_without_end_reaches_the_budget_after_few_copies() {
+    let heap = &mut heap();
+    heap.set_budget(256 << 10);
+    let (mut all, mut work) = ([crate::term(heap, "<<>>")], 0);
+    while let Ok(longer) = loomvm_terms::bits::append(heap, loomvm_terms::Segment::UintBe, all[0], Term::count(7), 32) {
+        (all[0], work) = (longer, work + heap.take_work());
+        if heap.wants_collection() && collect(heap, &mut all).is_err() {
+            break;
+        }
+    }
+    assert!(matches!(heap.take_cause(), Some(Cause::MemoryLimit)) && work < 256 << 10, "{work}");
+}
+
+#[test]
 fn only_new_atoms_cost_quota() {
     let environment = Environment { atoms: AtomQuota::new(1).into(), ..crate::environment() };
     // SAFETY: it makes only atoms.
