@@ -8,6 +8,9 @@ use loomvm_lowering::opt::edit::homes;
 use loomvm_lowering::opt::loops::{Loops, has_cycle};
 use loomvm_spec::ids::{Block, Value};
 
+/// A loop with no counter may well be short, so its first trip must repay the pinning.
+const LEAST_ACCESSES: usize = 3;
+
 /// A buffer whose address and length stay in registers.
 #[derive(Clone, Copy)]
 pub(super) struct Pin {
@@ -32,8 +35,10 @@ pub(super) fn find(body: &Body, plan: &Plan, slots: &Slots) -> SecondaryMap<Bloc
     let Some(loops) = has_cycle(body).then(|| Loops::new(body)) else { return found };
     let mut defined_in = None;
     for id in (0..loops.all.len()).filter(|&id| loops.all[id].is_innermost && keeps_registers(plan, &loops, id)) {
-        let pins = pins(plan, &loops, id, defined_in.get_or_insert_with(|| homes(body)));
-        let inner = InnerLoop { head: loops.all[id].header, counter: counter(body, plan, slots, &loops, id), pins };
+        let counter = counter(body, plan, slots, &loops, id);
+        let least = if counter.is_some() { 0 } else { LEAST_ACCESSES };
+        let pins = pins(plan, &loops, id, defined_in.get_or_insert_with(|| homes(body)), least);
+        let inner = InnerLoop { head: loops.all[id].header, counter, pins };
         if inner.counter.is_some() || pins[0].is_some() {
             loops.blocks(id).iter().for_each(|&block| found[block] = Some(inner));
         }
@@ -75,14 +80,17 @@ fn counter(body: &Body, plan: &Plan, slots: &Slots, loops: &Loops, id: usize) ->
     (args[position] == Operand::Value(next) && slots.of[next] == slots.of[counter]).then_some((counter, latch))
 }
 
-/// The buffers from before the loop that it accesses most often.
-fn pins(plan: &Plan, loops: &Loops, id: usize, homes: &SecondaryMap<Value, Block>) -> Pins {
+/// The buffers from before the loop that it accesses most often, if it has `least` such accesses.
+fn pins(plan: &Plan, loops: &Loops, id: usize, homes: &SecondaryMap<Value, Block>, least: usize) -> Pins {
     let access = |(kind, inputs): (Kind, &[Operand])| match kind {
         Kind::Load { .. } | Kind::Store { .. } => Some((inputs[0].value()?, matches!(kind, Kind::Store { .. }))),
         _ => None,
     };
     let mut accesses: Vec<(Value, bool)> = kinds(plan, loops, id).filter_map(access).collect();
     accesses.retain(|access| !loops.contains(id, homes[access.0]));
+    if accesses.len() < least {
+        return Pins::default();
+    }
     accesses.sort_unstable();
     let mut buffers: Vec<_> = accesses.chunk_by(|a, b| a.0 == b.0).collect();
     buffers.sort_by_key(|accesses| std::cmp::Reverse(accesses.len()));

@@ -35,9 +35,9 @@ impl Halt {
 }
 
 /// Takes the fields of [`Registers`] one by one, so that each has a machine register. Integer registers are few,
-/// so the machine, like the other words that no result waits for, travels as the bits of a float.
+/// so some words travel as the bits of floats.
 pub(super) type Handler =
-    unsafe fn(*const Instr, *mut u64, u64, i64, u64, f64, f32, f64, f64, f64, f64, f64, f64) -> Halt;
+    unsafe fn(*const Instr, *mut u64, *mut Machine, u64, i64, u64, f64, f32, f64, f64, f64, f64, f64) -> Halt;
 
 /// What a loop had in its registers when it stopped at a safepoint.
 #[derive(Default)]
@@ -104,19 +104,18 @@ macro_rules! handlers {
         pub(in crate::interp) unsafe fn $name $(<$($generics)*>)? (
             ip: *const $crate::interp::Instr,
             frame: *mut u64,
+            machine: *mut $crate::machine::Machine,
             acc: u64,
             reductions: i64,
             counter: u64,
             acc_f64: f64,
             acc_f32: f32,
             loop_head: f64,
-            machine: f64,
             first_data: f64,
             first_length: f64,
             second_data: f64,
             second_length: f64,
         ) -> $crate::interp::Halt {
-            let machine = machine.to_bits() as usize as *mut $crate::machine::Machine;
             let pins = [[first_data, first_length], [second_data, second_length]];
             #[allow(unused_mut)]
             let mut $registers = $crate::interp::registers::Registers { ip, frame, machine, acc, reductions, counter, pins, acc_f64, acc_f32, loop_head };
@@ -150,9 +149,9 @@ impl Registers {
     #[inline(always)]
     unsafe fn call_handler(self, handler: Handler) -> Halt {
         let Self { ip, frame, machine, acc, reductions, counter, pins, acc_f64, acc_f32, loop_head } = self;
-        let (machine, [[a, b], [c, d]]) = (f64::from_bits(machine as usize as u64), pins);
+        let [[a, b], [c, d]] = pins;
         // SAFETY: the invariant is the handler's precondition.
-        unsafe { handler(ip, frame, acc, reductions, counter, acc_f64, acc_f32, loop_head, machine, a, b, c, d) }
+        unsafe { handler(ip, frame, machine, acc, reductions, counter, acc_f64, acc_f32, loop_head, a, b, c, d) }
     }
 
     /// Has another handler run this instruction.

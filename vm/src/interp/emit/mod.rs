@@ -158,10 +158,15 @@ impl Emitter<'_> {
         if self.is_counter(operand) { COUNTER } else { self.source(operand, Scalar::I64, SLOT) }
     }
 
-    /// Writes moves that are already in order, two at a time where they fit.
+    /// Writes moves that are already in order, several at a time where they fit.
     fn moves(&mut self, moves: &[Move]) {
         let mut rest = moves;
         while let Some((&first, later)) = rest.split_first() {
+            if let Some((instr, count)) = run_of_moves(rest) {
+                self.push(instr);
+                rest = &rest[count..];
+                continue;
+            }
             let (mut instr, source) = single_move(first);
             rest = later;
             let second = later.first().map(|&(to, from)| match from {
@@ -176,6 +181,19 @@ impl Emitter<'_> {
             self.push(instr);
         }
     }
+}
+
+/// One instruction for the first moves, and their number, if they fill consecutive slots as arguments do.
+fn run_of_moves(moves: &[Move]) -> Option<(Instr, usize)> {
+    let (first, mut sources, mut count) = (moves[0].0, [0; words::LONGEST_RUN], 0);
+    while let (Some(&(to, From::Slot(slot))), Some(source)) = (moves.get(count), sources.get_mut(count))
+        && to == first + count as u32
+    {
+        (*source, count) = (offset(slot), count + 1);
+    }
+    let [a, b, c, low, high] = sources;
+    let imm = u64::from(low) | u64::from(high) << 32;
+    Some((Instr { handler: words::move_run_handler(count)?, dst: offset(first), a, b, c, imm }, count))
 }
 
 fn single_move((to, from): Move) -> (Instr, Source) {

@@ -11,6 +11,8 @@ use loomvm_spec::scalar::{Row, rows};
 use loomvm_spec::types::PROTECTED_BIT;
 use std::hint::select_unpredictable;
 
+pub(in crate::interp) const LONGEST_RUN: usize = 5;
+
 handlers! {
     /// `dst = a`. Moves leave the accumulators alone.
     fn move_one[const A: Source](r) {
@@ -22,6 +24,15 @@ handlers! {
     fn move_two[const A: Source, const B: Source](r) {
         *r.slot(r.instr().dst) = r.get::<A>(I64, r.instr().a);
         *r.slot(r.instr().c) = r.get::<B>(I64, r.instr().b);
+        r.next()
+    }
+
+    /// Fills `COUNT` slots from `dst` on, in order, from `a`, `b`, `c` and the halves of `imm`.
+    fn move_run[const COUNT: usize](r) {
+        let instr = r.instr();
+        let sources: [u32; LONGEST_RUN] = [instr.a, instr.b, instr.c, instr.imm as u32, (instr.imm >> 32) as u32];
+        let first = r.slot(instr.dst);
+        sources.iter().take(COUNT).enumerate().for_each(|(position, &source)| *first.add(position) = *r.slot(source));
         r.next()
     }
 
@@ -86,6 +97,10 @@ handlers! {
 
 pub(in crate::interp) fn move_two_handler([a, b]: [Source; 2]) -> Option<Handler> {
     instance!(move_two[], a in [SLOT, IMM], b in [SLOT, SHORT])
+}
+
+pub(in crate::interp) fn move_run_handler(count: usize) -> Option<Handler> {
+    instance!(move_run[], count in [3, 4, 5])
 }
 
 pub(in crate::interp) fn move_and_jump_handler(a: Source, back: bool) -> Option<Handler> {
