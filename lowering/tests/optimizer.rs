@@ -271,3 +271,51 @@ fn a_recursive_call_tries_the_base_case_first() {
         "#]],
     );
 }
+
+/// Counts the set bits of `%x`, or with another `step` does something else.
+fn clearing_bits(step: i32) -> String {
+    format!(
+        "func.def @f(%x: i32) -> (i32) {{
+           %zero = scalar.constant 0 : i32
+           %one = scalar.constant 1 : i32
+           %step = scalar.constant {step} : i32
+           %left, %total = scf.while(%a = %x : i32, %n = %zero : i32) -> (i32, i32) {{
+             %any = scalar.cmpi ne, %a, %zero : i32
+             scf.condition %any, %a, %n : i1, i32, i32
+           }} do(%word: i32, %count: i32) {{
+             %below = scalar.subi %word, %step : i32
+             %rest = scalar.andi %word, %below : i32
+             %more = scalar.addi %count, %one : i32
+             scf.yield %rest, %more : i32, i32
+           }}
+           func.return %total : i32
+         }}"
+    )
+}
+
+#[test]
+fn a_loop_that_counts_bits_becomes_one_op() {
+    check(&clearing_bits(1), expect![[""]]);
+}
+
+#[test]
+fn a_loop_that_clears_other_bits_stays() {
+    check(&clearing_bits(2), expect![[""]]);
+}
+
+#[test]
+fn a_short_loop_makes_four_trips_between_tests_and_pays_for_all() {
+    check_with(
+        "func.def @f(%bytes: buffer, %n: offset, %byte: i32) {
+           %zero = index.constant 0 : offset
+           %one = index.constant 1 : offset
+           scf.for %i = [%zero to %n step %one] {
+             buffer.store.i8 %byte, %bytes[%i]
+           }
+           func.return
+         }",
+        Level::Full,
+        opt::favour_interpreter,
+        expect![[""]],
+    );
+}

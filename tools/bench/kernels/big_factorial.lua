@@ -1,4 +1,4 @@
--- Computes a factorial in base 10^9, and sums its digits. Held out.
+-- Computes a factorial in base 10^9, and sums its digits.
 -- Generated from sources/big_factorial.py. Argument: 22000
 
 local ffi, bit = require("ffi"), require("bit")

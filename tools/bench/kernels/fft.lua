@@ -1,4 +1,4 @@
--- Transforms a signal back and forth by the radix-2 fast Fourier transform. Held out.
+-- Transforms a signal back and forth by the radix-2 fast Fourier transform.
 -- Generated from sources/fft.py. Argument: 1000
 
 local ffi, bit = require("ffi"), require("bit")

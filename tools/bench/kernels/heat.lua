@@ -1,4 +1,4 @@
--- Spreads heat over a plate with a five-point stencil. Held out.
+-- Spreads heat over a plate with a five-point stencil.
 -- Generated from sources/heat.py. Argument: 4000
 
 local ffi, bit = require("ffi"), require("bit")

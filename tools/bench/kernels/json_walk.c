@@ -1,4 +1,4 @@
-// Writes a nested JSON document, then checks and sums it by recursive descent. Held out.
+// Writes a nested JSON document, then checks and sums it by recursive descent.
 // Generated from sources/json_walk.py. Argument: 600
 
 #include "kernel.h"

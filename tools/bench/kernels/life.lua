@@ -1,4 +1,4 @@
--- Plays the game of life on a torus. Held out.
+-- Plays the game of life on a torus.
 -- Generated from sources/life.py. Argument: 500
 
 local ffi, bit = require("ffi"), require("bit")

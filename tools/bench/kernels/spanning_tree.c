@@ -1,4 +1,4 @@
-// Finds minimum spanning trees by radix sort and union-find. Held out.
+// Finds minimum spanning trees by radix sort and union-find.
 // Generated from sources/spanning_tree.py. Argument: 30
 
 #include "kernel.h"

@@ -1,4 +1,4 @@
-// Counts matches of patterns by the methods of Knuth, Morris and Pratt, and of Horspool. Held out.
+// Counts matches of patterns by the methods of Knuth, Morris and Pratt, and of Horspool.
 // Generated from sources/substring.py. Argument: 40
 
 #include "kernel.h"

@@ -1,4 +1,4 @@
-// Fills sudoku grids, empties most cells, and counts the solutions by backtracking. Held out.
+// Fills sudoku grids, empties most cells, and counts the solutions by backtracking.
 // Generated from sources/sudoku.py. Argument: 4000
 
 #include "kernel.h"

@@ -1,4 +1,4 @@
-"""Computes a factorial in base 10^9, and sums its digits. Held out."""
+"""Computes a factorial in base 10^9, and sums its digits."""
 
 ARGUMENT = 22000
 BASE = 1000000000

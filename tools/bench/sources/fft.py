@@ -1,4 +1,4 @@
-"""Transforms a signal back and forth by the radix-2 fast Fourier transform. Held out."""
+"""Transforms a signal back and forth by the radix-2 fast Fourier transform."""
 
 ARGUMENT = 1000
 POINTS = 4096

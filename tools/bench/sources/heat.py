@@ -1,4 +1,4 @@
-"""Spreads heat over a plate with a five-point stencil. Held out."""
+"""Spreads heat over a plate with a five-point stencil."""
 
 ARGUMENT = 4000
 SIDE = 200

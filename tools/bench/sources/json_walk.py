@@ -1,4 +1,4 @@
-"""Writes a nested JSON document, then checks and sums it by recursive descent. Held out."""
+"""Writes a nested JSON document, then checks and sums it by recursive descent."""
 
 ARGUMENT = 600
 CAPACITY = 2000000

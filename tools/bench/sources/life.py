@@ -1,4 +1,4 @@
-"""Plays the game of life on a torus. Held out."""
+"""Plays the game of life on a torus."""
 
 ARGUMENT = 500
 WIDTH = 256

@@ -1,4 +1,4 @@
-"""Finds minimum spanning trees by radix sort and union-find. Held out."""
+"""Finds minimum spanning trees by radix sort and union-find."""
 
 ARGUMENT = 30
 NODES = 50000

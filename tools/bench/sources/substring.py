@@ -1,4 +1,4 @@
-"""Counts matches of patterns by the methods of Knuth, Morris and Pratt, and of Horspool. Held out."""
+"""Counts matches of patterns by the methods of Knuth, Morris and Pratt, and of Horspool."""
 
 ARGUMENT = 40
 LENGTH = 1000000

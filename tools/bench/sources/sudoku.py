@@ -1,4 +1,4 @@
-"""Fills sudoku grids, empties most cells, and counts the solutions by backtracking. Held out."""
+"""Fills sudoku grids, empties most cells, and counts the solutions by backtracking."""
 
 ARGUMENT = 4000
 

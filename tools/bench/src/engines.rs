@@ -41,7 +41,24 @@ impl Engine {
 
     pub const STARTUP: [Self; 5] = [Self::Wasmi, Self::Interp, Self::Auto, Self::Jit, Self::Cranelift];
 
-    fn is_loomvm(self) -> bool {
+    /// Its name in a chart.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Gcc => "gcc -O2",
+            Self::GccNative => "gcc -O3 -march=native",
+            Self::Auto => "loomvm",
+            Self::Jit => "loomvm --tier jit",
+            Self::Cranelift => "Wasmtime, Cranelift",
+            Self::Winch => "Wasmtime, Winch",
+            Self::Silverfir => "Silverfir",
+            Self::Luajit => "LuaJIT",
+            Self::Interp => "loomvm --tier interp",
+            Self::Wasmi => "wasmi",
+            Self::SilverfirInterp => "Silverfir, interpreting",
+        }
+    }
+
+    pub fn is_loomvm(self) -> bool {
         matches!(self, Self::Auto | Self::Jit | Self::Interp)
     }
 }

@@ -1,6 +1,7 @@
 //! Races loomvm against its peers on the kernels in `kernels/`, and checks that all agree.
 
 mod boundary;
+mod chart;
 mod engines;
 mod kernels;
 mod report;
@@ -59,6 +60,9 @@ struct Race {
     /// Time starting, and loading and compiling 5,000 functions, instead of the kernels
     #[arg(long, conflicts_with = "kernels")]
     startup: bool,
+    /// Also draw the geometric means in this file
+    #[arg(long, value_name = "OUT.svg", conflicts_with = "startup")]
+    chart: Option<PathBuf>,
     /// How often to run each; the least time counts
     #[arg(short, long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
@@ -107,7 +111,7 @@ fn race(options: Race) -> Result<()> {
     if !options.startup {
         table.summarize();
     }
-    Ok(())
+    options.chart.iter().try_for_each(|path| chart::write(path, table.means(), kernels.len()))
 }
 
 /// Runs a command to its end, and gives what it printed.

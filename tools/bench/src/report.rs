@@ -49,7 +49,12 @@ impl<'a> Table<'a> {
         self.rows.push((kernel, seconds));
     }
 
-    pub fn summarize(self) {
+    /// Each engine's mean time over that of the first.
+    pub fn means(&self) -> Vec<(Engine, f64)> {
+        self.engines.iter().enumerate().map(|(position, &engine)| (engine, mean(&self.rows, position, 0))).collect()
+    }
+
+    pub fn summarize(&self) {
         let held_out = &self.rows[self.rows.partition_point(|row| !row.0.is_held_out)..];
         for (label, rows) in [("geometric mean", &self.rows[..]), ("mean of † alone", held_out)] {
             if !rows.is_empty() {
@@ -63,8 +68,13 @@ impl<'a> Table<'a> {
             let Some((ours, theirs)) = position(tier).zip(position(peer)) else { continue };
             let speeds = self.rows.iter().map(|(kernel, seconds)| (seconds[theirs] / seconds[ours], &kernel.name));
             if let Some((least, name)) = speeds.min_by(|a, b| a.0.total_cmp(&b.0)) {
+                let fresh = if held_out.is_empty() {
+                    String::new()
+                } else {
+                    format!(" ({:.2}x on †)", mean(held_out, theirs, ours))
+                };
                 let mean = mean(&self.rows, theirs, ours);
-                println!("{tier} runs at {mean:.2}x the speed of {peer}; at worst {least:.2}x, on {name}");
+                println!("{tier} runs at {mean:.2}x the speed of {peer}{fresh}; at worst {least:.2}x, on {name}");
             }
         }
     }
