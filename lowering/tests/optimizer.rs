@@ -295,12 +295,45 @@ fn clearing_bits(step: i32) -> String {
 
 #[test]
 fn a_loop_that_counts_bits_becomes_one_op() {
-    check(&clearing_bits(1), expect![[""]]);
+    check(
+        &clearing_bits(1),
+        expect![[r#"
+        ^0(%0: i32):
+          %1: i32 = const 0
+          %2: i32 = const 1
+          %3: i1 = cmpi ne %0, %1
+          branch %3, ^1, ^2(%1)
+        ^1:
+          %4: i32 = ctpopi %0
+          %5: i32 = maxsi %4, %2
+          jump ^2(%5)
+        ^2(%6: i32):
+          return %6
+    "#]],
+    );
 }
 
 #[test]
 fn a_loop_that_clears_other_bits_stays() {
-    check(&clearing_bits(2), expect![[""]]);
+    check(
+        &clearing_bits(2),
+        expect![[r#"
+        ^0(%0: i32):
+          %1: i32 = const 0
+          %2: i32 = const 1
+          %3: i32 = const -2
+          %4: i1 = cmpi ne %0, %1
+          branch %4, ^1(%1, %0), ^2(%1)
+        ^1(%5: i32, %6: i32):
+          %7: i32 = addi %6, %3
+          %8: i32 = andi %6, %7
+          %9: i32 = addi %5, %2
+          %10: i1 = cmpi ne %8, %1
+          branch %10, ^1(%9, %8), ^2(%9)
+        ^2(%11: i32):
+          return %11
+    "#]],
+    );
 }
 
 #[test]
@@ -316,6 +349,43 @@ fn a_short_loop_makes_four_trips_between_tests_and_pays_for_all() {
          }",
         Level::Full,
         opt::favour_interpreter,
-        expect![[""]],
+        expect![[r#"
+            ^0(%0: buffer, %1: i64, %2: i32):
+              %3: i64 = const 0
+              %4: i64 = const 1
+              %5: i64 = const -4
+              %6: i64 = const 3
+              %7: i64 = const 2
+              %8: i64 = const 4
+              %9: i1 = cmpi ne %1, %3
+              branch %9, ^1, ^5
+            ^1:
+              %10: i8 = trunci %2
+              %11: i64 = addi %1, %5
+              %12: i1 = cmpi ne %11, %3
+              %13: i1 = cmpi ult %11, %1
+              branch %12, ^2, ^4(%3)
+            ^2:
+              branch %13, ^3(%3), ^4(%3)
+            ^3(%14: i64):
+              store %0, %14, %10
+              %15: i64 = addi %14, %4
+              store %0, %15, %10
+              %16: i64 = addi %14, %7
+              store %0, %16, %10
+              %17: i64 = addi %14, %6
+              store %0, %17, %10
+              %18: i64 = addi %14, %8
+              spend %6
+              %19: i1 = cmpi ult %18, %11
+              branch %19, ^3(%18), ^4(%18)
+            ^4(%20: i64):
+              store %0, %20, %10
+              %21: i64 = addi %20, %4
+              %22: i1 = cmpi ult %21, %1
+              branch %22, ^4(%21), ^5
+            ^5:
+              return
+        "#]],
     );
 }

@@ -115,6 +115,8 @@ impl Run {
             _ => error.into(),
         })??;
         process.finish()?;
+        // The command is about to exit, which frees a large module faster than dropping it would.
+        std::mem::forget(module);
         let mut stdout = io::stdout();
         stdout.write_all(&output).and_then(|()| stdout.flush())?;
         reported
