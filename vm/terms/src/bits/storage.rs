@@ -201,7 +201,19 @@ impl Heap {
         }
     }
 
-    #[inline]
+    /// A word that starts with the first `count` bits of `term`, at most 56, and the rest. None unless that is long.
+    #[inline(always)]
+    pub(super) fn split_long(&mut self, term: Term, count: usize) -> Option<(u64, Term)> {
+        let (parent, bits) =
+            (shared_parent(term)?, term.as_bits().filter(|bits| bits.size > HEAP_BINARY_BYTES * 8 + count)?);
+        let (leading, at) = (u64::from_be_bytes(*bits.bytes.first_chunk()?) << bits.skipped, bits.skipped + count);
+        Some((
+            leading,
+            self.sub_binary(parent, Bits { bytes: &bits.bytes[at / 8..], skipped: at % 8, size: bits.size - count }),
+        ))
+    }
+
+    #[inline(always)]
     fn sub_binary(&mut self, parent: Term, part: Bits<'_>) -> Term {
         let [size, data, parent] = [part.size as u64, part.bytes.as_ptr() as u64, parent.word()];
         match part.skipped as u64 {

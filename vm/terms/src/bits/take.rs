@@ -6,8 +6,24 @@ use crate::number::MOST_LIMBS;
 use crate::{Heap, Outcome, Term};
 use dashu_int::{IBig, UBig};
 
+/// The widest field that one loaded word holds, wherever in a byte it starts.
+const WIDEST_SMALL: i64 = 56;
+
 /// The value at the start of `bits`, and the rest. See [`take_at`].
+#[inline(always)]
 pub fn take(heap: &mut Heap, segment: Segment, bits: Term, size: i64) -> Outcome<Option<(Term, Term)>> {
+    if let (Segment::UintBe | Segment::SintBe, 1..=WIDEST_SMALL) = (segment, size)
+        && let Some((leading, rest)) = heap.split_long(bits, size as usize)
+    {
+        let value =
+            if segment == Segment::SintBe { leading as i64 >> (64 - size) } else { (leading >> (64 - size)) as i64 };
+        return Ok(Some((heap.integer(value), rest)));
+    }
+    take_any(heap, segment, bits, size)
+}
+
+#[inline(never)]
+fn take_any(heap: &mut Heap, segment: Segment, bits: Term, size: i64) -> Outcome<Option<(Term, Term)>> {
     let Some((value, end)) = take_at(heap, segment, bits, 0, size)? else { return Ok(None) };
     slice(heap, bits, end).map(|rest| Some((value, rest)))
 }

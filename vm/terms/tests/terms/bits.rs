@@ -40,6 +40,23 @@ fn what_is_appended_is_taken_again_and_older_versions_stay() {
 }
 
 #[test]
+fn a_long_bitstring_is_taken_apart_field_by_field() {
+    let (heap, mut random) = (&mut heap(), fastrand::Rng::with_seed(1));
+    let mut rest = heap.binary(&std::iter::repeat_with(|| random.u8(..)).take(2000).collect::<Vec<_>>()).unwrap();
+    loop {
+        let (model, size, is_signed) = (bits_of(rest), random.usize(1..60), random.bool());
+        let segment = if is_signed { Segment::SintBe } else { Segment::UintBe };
+        let Some((value, after)) = bits::take(heap, segment, rest, size as i64).unwrap() else {
+            return assert!(model.len() < size);
+        };
+        let sign = -i64::from(is_signed && model[0]);
+        assert_eq!(value.as_i64(), Some(model[..size].iter().fold(sign, |value, &bit| value << 1 | i64::from(bit))));
+        assert_eq!(bits_of(after), model[size..]);
+        rest = after;
+    }
+}
+
+#[test]
 fn appending_takes_memory_in_proportion() {
     let heap = &mut heap();
     let all = (0..100_000).fold(term(heap, "<<>>"), |all, char| {
