@@ -127,7 +127,13 @@ impl Printer<'_> {
             Op::Call(callee) | Op::Try(callee) | Op::Fun(callee) | Op::Runs(callee) => {
                 format!("@{}", module.functions[callee].symbol)
             }
-            Op::CallImport(import) | Op::Builtin(import) => format!("@{}", module.imports[import].symbol),
+            Op::CallImport(import) | Op::Builtin(import) => {
+                // The VM adds imports of its own, for the two halves of a call that may wait.
+                module.imports.get(import).map_or_else(
+                    || format!("half {}", (import.as_u32() as usize - module.imports.len()) % 2 + 1),
+                    |import| format!("@{}", import.symbol),
+                )
+            }
             Op::GlobalLoad(global) | Op::GlobalStore(global) => format!("@{}", module.globals[global].symbol),
             Op::Data(data) => module.data[data].symbol.as_ref().map_or(data.to_string(), |name| format!("@{name}")),
             Op::AtomicUpdate(op) | Op::Overflows(op) => op.name().into(),

@@ -48,6 +48,8 @@ pub struct SiteTable {
     pub terms: TermRoots,
     /// The offset of each call that catches, in order, and its callee.
     pub handlers: Vec<(u32, FuncId)>,
+    /// Whether a float register may be live at a safepoint.
+    pub has_floats: bool,
 }
 
 /// The terms that are live at the sites where a collection can happen: calls of Loom code, and safepoints.

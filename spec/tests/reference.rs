@@ -14,7 +14,7 @@ const PAGES: &[(&str, &str, &[&str])] = &[
     ("view", "Views, layouts and atomics", &["view", "encoding"]),
     ("vector", "Vectors", &["vector"]),
     ("ref", "Handles", &["ref"]),
-    ("term", "Terms and exceptions", &["term", "exc"]),
+    ("term", "Terms and exceptions", &["term", "exc", "proc"]),
     ("check", "Checks", &["check"]),
     ("low", "Authored Low", &[]),
 ];

@@ -1,6 +1,7 @@
 //! Settings and providers, from which programs are linked.
 
 use crate::link::{Registry, link};
+use crate::processes::Scheduler;
 use crate::provider::{Interface, Loaded, Plugin};
 use crate::{Error, ErrorKind, Module, Program, Settings};
 use loomvm_sdk::{HostFunction, Provider};
@@ -16,6 +17,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 pub struct Engine {
     settings: Settings,
     atoms: Arc<AtomQuota>,
+    scheduler: Arc<Scheduler>,
     registry: Arc<Mutex<Registry>>,
 }
 
@@ -34,7 +36,12 @@ impl Engine {
     /// An engine with no providers, and with these settings or this [`Tier`](crate::Tier).
     pub fn with_settings(settings: impl Into<Settings>) -> Self {
         let settings: Settings = settings.into();
-        Self { settings, atoms: Arc::new(AtomQuota::new(settings.max_atoms)), registry: Arc::default() }
+        Self {
+            settings,
+            atoms: Arc::new(AtomQuota::new(settings.max_atoms)),
+            scheduler: Arc::new(Scheduler::new(settings.threads)),
+            registry: Arc::default(),
+        }
     }
 
     /// An engine that shares this one's providers and closures, and links for another tier.
@@ -75,7 +82,7 @@ impl Engine {
         if !crate::Tier::AVAILABLE.contains(&self.settings.tier) {
             return Err(Error::new(ErrorKind::Compile, "this build of loomvm has no JIT"));
         }
-        link(module, &self.registry(), self.settings, &self.atoms)
+        link(module, &self.registry(), self.settings, &self.atoms, &self.scheduler)
     }
 
     fn add(&self, interface: Arc<Interface>, state: impl FnOnce() -> *mut std::ffi::c_void) -> Result<(), Error> {

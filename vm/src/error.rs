@@ -44,6 +44,10 @@ pub enum ErrorKind {
     MemoryLimit,
     /// The stack limit was reached.
     StackLimit,
+    /// An exit signal ended the process. [`Error::exception`] has its reason.
+    ExitSignal,
+    /// Every process waited for a message that nothing could send.
+    Deadlock,
     /// [`Tier::Jit`](crate::Tier::Jit) was asked for, but code could not be compiled.
     Compile,
 }
@@ -113,6 +117,21 @@ impl Error {
     pub(crate) fn with_stack(mut self, stack: Vec<StackFrame>, omitted_frames: usize) -> Self {
         (self.0.stack, self.0.omitted_frames) = (stack, omitted_frames);
         self
+    }
+
+    pub(crate) fn with_exit_reason(mut self, reason: Option<loomvm_sdk::OwnedTerm>) -> Self {
+        self.0.exception = reason.map(|reason| Exception { class: loomvm_sdk::Class::Exit, reason });
+        self
+    }
+
+    /// Whether it is an exception of the class `exit`.
+    pub(crate) fn is_exit(&self) -> bool {
+        self.0.exception.as_ref().is_some_and(|exception| exception.class == loomvm_sdk::Class::Exit)
+    }
+
+    /// Any other failure ends the whole run.
+    pub(crate) fn ends_only_its_process(&self) -> bool {
+        matches!(self.kind(), ErrorKind::Trap(_) | ErrorKind::Exception | ErrorKind::Provider | ErrorKind::Panic)
     }
 
     pub(crate) fn with_refused(mut self, handles: Vec<Handle>) -> Self {

@@ -1,5 +1,6 @@
 //! Matches a module's types and imports with what providers offer (O35).
 
+use crate::processes::{self, Scheduler};
 use crate::program::{Linked, Program};
 use crate::provider::{Export, Interface, Loaded, Plugin, Signature};
 use crate::runtime::imports::{Binding, Entry};
@@ -95,6 +96,7 @@ pub(crate) fn link(
     registry: &Registry,
     settings: Settings,
     atoms: &Arc<AtomQuota>,
+    scheduler: &Arc<Scheduler>,
 ) -> Result<Program, Error> {
     let bytecode = module.bytecode();
     let interfaces: Vec<&Interface> = registry.interfaces().collect();
@@ -107,7 +109,7 @@ pub(crate) fn link(
         lines.dedup();
         Error::new(ErrorKind::Link, lines.join("\n"))
     })?;
-    let linked = Linked::new(Arc::clone(&module.0), settings, atoms, types, imports)?;
+    let linked = Linked::new(Arc::clone(&module.0), settings, atoms, scheduler, types, imports)?;
     Ok(Program::new(linked, registry.clone()))
 }
 
@@ -156,7 +158,7 @@ fn resolve(
                 Err("the host defines no such closure".to_owned())
             }
             None => provider(namespace)
-                .and_then(|interface| export(interface, name, arity))
+                .and_then(|interface| export(interface, name, arity, module.yields(id)))
                 .map(|export| (&export.signature, export.entry)),
         };
         let bound = offered.and_then(|(signature, entry)| bind(module, &types, import, signature, entry));
@@ -182,7 +184,10 @@ pub(crate) fn bind_builtin(import: &Import) -> Option<Result<Binding, String>> {
     }
     let is_apply = (namespace.as_str(), name.as_str()) == ("erlang", "apply") && matches!(arity, 2 | 3);
     Some(
-        match is_apply.then_some(Entry::Apply).or_else(|| builtins::find(namespace, name, arity).map(Entry::Builtin)) {
+        match is_apply
+            .then_some(Entry::Apply)
+            .or_else(|| processes::builtins::find(namespace, name, arity).map(Entry::Builtin))
+        {
             Some(entry) if import.signature.is_of_terms() => Ok(Binding::new(import, entry, Vec::new())),
             Some(_) => Err("a built-in takes only `term`s, and gives one".to_owned()),
             None => Err(format!("there is no built-in {namespace}:{name}/{arity}")),
@@ -190,10 +195,10 @@ pub(crate) fn bind_builtin(import: &Import) -> Option<Result<Binding, String>> {
     )
 }
 
-fn export<'a>(interface: &'a Interface, name: &str, arity: usize) -> Result<&'a Export, String> {
+fn export<'a>(interface: &'a Interface, name: &str, arity: usize, yields: bool) -> Result<&'a Export, String> {
     match interface.overload(name, arity).or_else(|| interface.export(name)) {
-        Some(export) if export.flags & loomvm_abi::FLAG_MAY_YIELD != 0 => {
-            Err("it may yield, and the import is synchronous".to_owned())
+        Some(export) if export.flags & loomvm_abi::FLAG_MAY_YIELD != 0 && !yields => {
+            Err("it may yield, and the import is synchronous; write `yields` after `import(...)`".to_owned())
         }
         Some(export) => Ok(export),
         None => Err("the provider has no such function".to_owned()),

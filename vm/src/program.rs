@@ -3,6 +3,7 @@
 use crate::embed::{Args, Function, Outputs};
 use crate::interp::{self, Instr, NOT_INTERPRETED};
 use crate::link::Registry;
+use crate::processes::{Scheduler, calls};
 use crate::provider::{Loaded, Signature};
 use crate::runtime::buffers::{self, Constant};
 use crate::runtime::imports::Binding;
@@ -183,6 +184,9 @@ pub(crate) struct Linked {
     /// The first value of each global.
     pub globals: Vec<u64>,
     pub initializers: Vec<FuncId>,
+    /// In the order in which they run.
+    pub deinitializers: Vec<FuncId>,
+    pub scheduler: Arc<Scheduler>,
     pub stats: Stats,
     data: PrimaryMap<DataId, Constant>,
     has_declarations: bool,
@@ -197,6 +201,7 @@ impl Linked {
         module: Arc<bytecode::Module>,
         settings: Settings,
         atoms: &Arc<AtomQuota>,
+        scheduler: &Arc<Scheduler>,
         types: Vec<usize>,
         imports: Vec<Binding>,
     ) -> Result<Self, Error> {
@@ -217,8 +222,9 @@ impl Linked {
             Ty::Term => UNDEFINED,
             _ => global.initial,
         };
-        let is_initializer = |&id: &FuncId| {
-            module.functions[id].linkage.contains(Linkage::INITIALIZER) && module.functions[id].body.is_some()
+        let hooks = |linkage: Linkage| {
+            let defined = module.functions.iter().filter(|(_, function)| function.body.is_some());
+            defined.filter(move |(_, function)| function.linkage.contains(linkage)).map(|(id, _)| id)
         };
         let data =
             module.data.values().map(|data| Constant::new(data.bytes.as_deref().unwrap_or_default(), data.align));
@@ -226,6 +232,7 @@ impl Linked {
         if settings.profile {
             imports.iter_mut().for_each(|(import, binding)| binding.time_as(import));
         }
+        calls::add_halves(&mut imports);
         Ok(Self {
             settings,
             serial: SERIAL.fetch_add(1, Ordering::Relaxed),
@@ -242,7 +249,9 @@ impl Linked {
             imports,
             types: types.into(),
             globals: module.globals.values().map(initial).collect(),
-            initializers: module.functions.keys().filter(is_initializer).collect(),
+            initializers: hooks(Linkage::INITIALIZER).collect(),
+            deinitializers: hooks(Linkage::DEINITIALIZER).rev().collect(),
+            scheduler: Arc::clone(scheduler),
             data: data.collect::<Result<_, _>>()?,
             has_declarations: module.functions.values().any(|function| function.body.is_none())
                 || module.data.values().any(|data| data.bytes.is_none()),
@@ -275,7 +284,10 @@ impl Linked {
     }
 
     pub fn optimize(&self, function: FuncId) -> Body {
-        optimize(self.for_optimizer(), function, if self.settings.optimize { Level::Full } else { Level::None })
+        let mut body =
+            optimize(self.for_optimizer(), function, if self.settings.optimize { Level::Full } else { Level::None });
+        calls::split(self, &mut body);
+        body
     }
 
     /// The interpreter's code for a function, made on first use.

@@ -39,6 +39,8 @@ pub struct Settings {
     pub perf_map: bool,
     /// How many new atoms the engine's programs may make together. Atoms are never freed.
     pub max_atoms: usize,
+    /// How many threads run spawned processes; by default one for each core. None starts before the first `spawn`.
+    pub threads: Option<std::num::NonZero<usize>>,
     /// Whether bytecode is optimized before either tier gets it.
     pub optimize: bool,
     /// Whether compiled code may use the processor's features beyond baseline x86-64.
@@ -57,6 +59,7 @@ impl Default for Settings {
             profile: false,
             perf_map: false,
             max_atoms: 1 << 20,
+            threads: None,
             optimize: true,
             cpu_features: true,
             forced_tier_up: None,

@@ -235,6 +235,7 @@ fn speculate(linked: &Linked, function: FuncId, body: &mut Body) {
     let expected = linked.functions[function].interpreted.get().map(|code| code.only_callees()).unwrap_or_default();
     if linked.settings.optimize && !expected.is_empty() {
         loomvm_lowering::terms::speculate(linked.for_optimizer(), function, body, |loc| expected.get(&loc).copied());
+        crate::processes::calls::split(linked, body);
     }
 }
 

@@ -20,13 +20,14 @@ impl Unlinked {
         extern "C" fn never(_: *mut Call, _: *const u64, _: *mut u64) -> Status {
             FAILED
         }
-        let placeholder = Entry::Native { uniform: never, direct: never as *const _, is_slow: false };
+        let placeholder = Entry::Native { uniform: never, direct: never as *const _, waiting: None };
         let bind = |import: &Import| {
             bind_builtin(import).and_then(Result::ok).unwrap_or_else(|| Binding::new(import, placeholder, Vec::new()))
         };
         let (settings, imports) = (Settings::default(), module.imports.values().map(bind).collect());
         let (atoms, types) = (Arc::new(AtomQuota::new(settings.max_atoms)), vec![0; module.types.len()]);
-        Linked::new(module, settings, &atoms, types, imports).map(Self)
+        Linked::new(module, settings, &atoms, &Arc::new(crate::processes::Scheduler::new(None)), types, imports)
+            .map(Self)
     }
 
     /// The bytecode that the tiers start from.

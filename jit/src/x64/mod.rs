@@ -81,13 +81,14 @@ pub fn compile(
         TermRoots::new(image.safepoints.iter().map(site).collect(), slots, sets)
     });
     let (sites, handlers) = (std::mem::take(&mut image.sites), std::mem::take(&mut image.handlers));
+    let has_floats = unit.body.types.values().any(|ty| ty.scalar().is_some_and(loomvm_spec::Scalar::is_float));
     let sites = roots.into_site_table(unit.function, &unit.body, image.frame_slots, sites, |root| root_slots[&root]);
     Ok(Code {
         entry: start + image.instructions.start,
         range: start..start + image.bytes.len(),
         instructions: start + image.instructions.start..start + image.instructions.end,
         extent_slots: image.frame_slots + function.outgoing_slots,
-        sites: SiteTable { terms: terms.unwrap_or_default(), handlers, ..sites },
+        sites: SiteTable { terms: terms.unwrap_or_default(), handlers, has_floats, ..sites },
         lines: image.lines,
     })
 }

@@ -186,12 +186,14 @@ bitflags::bitflags! {
         const INLINE = 1 << 11;
         /// Do not inline it.
         const NOINLINE = 1 << 12;
+        /// The import may suspend its process.
+        const YIELDS = 1 << 13;
     }
 }
 
 impl Modifiers {
     /// Those that a call may have.
-    pub const OF_CALLS: Self = Self::from_bits_truncate(!(Self::PURE.bits() - 1));
+    pub const OF_CALLS: Self = Self::from_bits_truncate(!(Self::PURE.bits() - 1) & !Self::YIELDS.bits());
 
     /// The modifier with this spelling.
     pub fn from_word(word: &str) -> Option<Self> {

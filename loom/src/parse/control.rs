@@ -265,6 +265,20 @@ impl<'s> Parser<'s> {
         if self.eat("after") { self.region(op, ValueList::default()) } else { Ok(()) }
     }
 
+    /// `«timeout(%ms)» «accept(%candidate: term) { … }»`
+    pub(super) fn receipt(&mut self, op: &mut Op) -> Parsed {
+        if self.eat("timeout") {
+            self.expect("(")?;
+            self.operand(op)?;
+            self.expect(")")?;
+        }
+        if !self.eat("accept") {
+            return Ok(());
+        }
+        let params = self.optional_parameters()?;
+        self.region(op, params)
+    }
+
     /// `<@f«, @g»>`
     pub(super) fn callees(&mut self, op: &mut Op) -> Parsed {
         op.attrs.extend(self.list(["<", ">"], Self::symbol)?.into_iter().map(Attr::Symbol));

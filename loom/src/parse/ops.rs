@@ -104,6 +104,7 @@ impl Parser<'_> {
             Directive::Bracketed => return self.list(["(", ")"], |parser| parser.operand(op)).map(drop),
             Directive::Size => return if self.eat(",") { self.operand(op) } else { Ok(()) },
             Directive::Handlers => return self.handlers(op),
+            Directive::Receipt => return self.receipt(op),
             Directive::Results => return self.results(op),
             Directive::Values => return self.typed_values(op),
             Directive::Arguments => return self.arguments(op),

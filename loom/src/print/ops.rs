@@ -218,6 +218,13 @@ impl<'a> Printer<'a> {
                 }
                 String::new()
             }
+            Directive::Receipt => {
+                let timeout = op.operands.first().map(|_| format!("timeout({})", self.names(rest.all())));
+                let Some(accept) = op.regions().next() else { return timeout.unwrap_or_default() };
+                let lead = timeout.map(|timeout| timeout + " ").unwrap_or_default();
+                self.region(&format!("{lead}accept({}) ", self.bindings(self.params(Some(accept)))), Some(accept));
+                String::new()
+            }
             Directive::Results => self.results(op),
             Directive::Values => self.names(&op.operands) + &prefixed(" : ", self.types(&op.operands)),
             Directive::Typed => prefixed(": ", self.part(Part::Type('T'), false, rest)),

@@ -17,6 +17,8 @@ pub(super) enum Place {
     Yielding(ValueList),
     /// The first region of `scf.while`, which forwards values to either list.
     Testing([ValueList; 2]),
+    /// The region of `proc.receive`, which yields an `i1`.
+    Accepting,
     Exiting,
     Check,
     Trial,
@@ -313,7 +315,7 @@ impl Place {
     pub fn terminators(self) -> &'static str {
         match self {
             Self::Body => "a return or a branch",
-            Self::Yielding(_) => "`scf.yield`",
+            Self::Yielding(_) | Self::Accepting => "`scf.yield`",
             Self::Testing(_) => "`scf.condition`",
             Self::Exiting => "`func.return`",
             Self::Check => "`check.return`",

@@ -36,6 +36,8 @@ impl<'a> Verifier<'a> {
             (SourceOp::TailCall | SourceOp::TermTailApply, Place::Body, _) => self.tail_call(op),
             (SourceOp::Raise, ..) => self.known(op, "class", op.text(), &["error", "exit", "throw"]),
             (SourceOp::Try, _, [_, ..]) => self.handlers(op),
+            (SourceOp::Receive, _, [] | [_]) => self.receive(op),
+            (SourceOp::Yield, Place::Accepting, _) => self.only(op, &op.operands, Type::I1, "`accept` must yield"),
             (SourceOp::Br | SourceOp::CondBr | SourceOp::BrSwitch, Place::Body, _) => self.branch(op),
             (SourceOp::Yield, Place::Yielding(list), _) => self.passes(op, &op.operands, list, "the region must yield"),
             (SourceOp::Condition, Place::Testing([results, body]), _) => {
@@ -80,6 +82,7 @@ impl<'a> Verifier<'a> {
             (SourceOp::While, _) => Place::Yielding(params(0)),
             (SourceOp::For, _) => Place::Yielding(params(0).skip(1)),
             (SourceOp::Try, 1..) if params(position).is_empty() => Place::Yielding(ValueList::default()),
+            (SourceOp::Receive, _) => Place::Accepting,
             (SourceOp::Trial, _) => Place::Trial,
             (SourceOp::Compare, _) => Place::Comparison,
             _ => Place::Yielding(op.results),

@@ -116,6 +116,9 @@ fn header(function: &Function) -> Verified {
         require(is_declaration, Code::Attribute, span, || "only a declaration can have an `import`".into())?;
         identity(namespace, name, Code::Attribute, span)?;
     }
+    require(function.import.is_some() || !modifiers.contains(Modifiers::YIELDS), Code::Attribute, span, || {
+        "only an import is declared `yields`: any function may wait".into()
+    })?;
     let is_plain = (modifiers - Modifiers::PUBLIC).is_empty() && function.export.is_none();
     require(is_plain || !function.is_check(), Code::Attribute, span, || "a check's only modifier is `public`".into())?;
     let mut signature = function.params.iter().chain(function.results.iter());

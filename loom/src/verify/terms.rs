@@ -115,6 +115,20 @@ impl<'a> Verifier<'a> {
             self.expect(param, Type::Term, self.function.value_span(param), || "`catch` receives".into())
         })
     }
+
+    pub(super) fn receive(&self, op: &Op) -> Verified {
+        if !op.operands.is_empty() {
+            self.only(op, &op.operands, Type::I64, "`timeout` takes")?;
+        }
+        let params = |accept| self.function.blocks[accept].params.iter().collect::<Vec<_>>();
+        op.regions().try_for_each(|accept| self.only(op, &params(accept), Type::Term, "`accept` takes"))
+    }
+
+    /// `values` must be one value of type `ty`.
+    pub(super) fn only(&self, op: &Op, values: &[crate::ir::Value], ty: Type, demand: &str) -> Verified {
+        require(values.len() == 1, Code::Count, op.span, || format!("{demand} one value, not {}", values.len()))?;
+        self.expect(values[0], ty, op.span, || demand.into())
+    }
 }
 
 pub(super) fn declaration(name: &str, fields: &[String], span: Span) -> Verified {

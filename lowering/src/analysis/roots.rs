@@ -82,6 +82,16 @@ impl Roots {
         sites.sort_by_key(|site| site.offset);
         self.sets.freeze();
         let (locations, (terms, handlers)) = (body.locations.clone(), Default::default());
-        SiteTable { function, frame_slots, sites, roots, sets: self.sets, locations, terms, handlers }
+        SiteTable {
+            function,
+            frame_slots,
+            sites,
+            roots,
+            sets: self.sets,
+            locations,
+            terms,
+            handlers,
+            has_floats: false,
+        }
     }
 }

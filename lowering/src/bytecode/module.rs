@@ -24,9 +24,22 @@ pub struct Module {
     pub literals: PrimaryMap<LiteralId, Vec<u8>>,
     /// The record declarations.
     pub records: PrimaryMap<RecordId, Record>,
+    /// The imports that are declared `yields`, in order.
+    pub yielding: Vec<ImportId>,
 }
 
 impl Module {
+    /// Whether the import may be bound to a function that suspends its process.
+    pub fn yields(&self, import: ImportId) -> bool {
+        self.yielding.binary_search(&import).is_ok()
+    }
+
+    pub(crate) fn add_import(&mut self, import: Import, yields: bool) -> ImportId {
+        let id = self.imports.push(import);
+        self.yielding.extend(yields.then_some(id));
+        id
+    }
+
     /// Whether any of it may have to do with terms or exceptions. The verifier holds a module to this.
     pub fn has_terms(&self) -> bool {
         !self.literals.is_empty()

@@ -4,7 +4,7 @@ use super::Encoded;
 use super::codec::{Codec, Decoded, MOST_RESERVED, Reader, as_number, write_bytes};
 use crate::bytecode::*;
 use loomvm_abi::kind;
-use loomvm_spec::ids::{Block, FileId, FuncId, Keys, Loc, Location, TypeId, Value};
+use loomvm_spec::ids::{Block, FileId, FuncId, ImportId, Keys, Loc, Location, TypeId, Value};
 use loomvm_spec::{Op, Scalar, Signature, Trap, Ty};
 
 macro_rules! ids {
@@ -14,7 +14,7 @@ macro_rules! ids {
         )*}
     };
 }
-ids!(Block, FileId, FuncId, Keys, Loc, TypeId, Value);
+ids!(Block, FileId, FuncId, ImportId, Keys, Loc, TypeId, Value);
 
 as_number! {
     Hints: "hints", |hints| hints.bits().into(), |number| Hints::from_bits(number.try_into().ok()?);
@@ -101,7 +101,7 @@ macro_rules! sections {
         }
     };
 }
-sections!(1 files, 2 types, 3 imports, 4 data, 5 globals; 7 literals, 8 records; 6 functions);
+sections!(1 files, 2 types, 3 imports, 4 data, 5 globals; 7 literals, 8 records, 9 yielding; 6 functions);
 
 fn write_section(number: u64, table: &impl Codec, out: &mut Vec<u8>) {
     let mut section = Vec::new();

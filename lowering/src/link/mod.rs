@@ -82,7 +82,7 @@ struct Linker {
     errors: Vec<LinkError>,
     files: HashMap<String, FileId>,
     types: HashMap<QualifiedName, TypeId>,
-    imports: HashMap<(QualifiedName, Signature), ImportId>,
+    imports: HashMap<(QualifiedName, Signature, bool), ImportId>,
 }
 
 impl Linker {
@@ -95,12 +95,14 @@ impl Linker {
         for ty in from.types.values() {
             moved.types.push(*self.types.entry(ty.clone()).or_insert_with(|| to.types.push(ty.clone())));
         }
-        for import in from.imports.values() {
+        for (id, import) in from.imports.iter() {
             let (signature, location) = (moved.signature(&import.signature), moved.location(import.location));
-            let entry = self.imports.entry((import.target.clone(), signature.clone()));
-            moved
-                .imports
-                .push(*entry.or_insert_with(|| to.imports.push(Import { signature, location, ..import.clone() })));
+            let entry = self.imports.entry((import.target.clone(), signature.clone(), from.yields(id)));
+            moved.imports.push(
+                *entry.or_insert_with(|| {
+                    to.add_import(Import { signature, location, ..import.clone() }, from.yields(id))
+                }),
+            );
         }
         moved.globals = from.globals.values().map(|global| to.globals.push(global.clone())).collect();
         moved.literals = from.literals.values().map(|literal| to.literals.push(literal.clone())).collect();

@@ -31,6 +31,7 @@ impl<'a> Emitter<'_, 'a> {
                 SourceOp::TailCall | SourceOp::TermTailApply => return self.end_by(|this| this.tail_call(op)),
                 SourceOp::Raise | SourceOp::Reraise => return self.end_by(|this| this.raise(op)),
                 SourceOp::Try => descend(|| self.try_op(op)),
+                SourceOp::Receive => descend(|| self.receive(op)),
                 SourceOp::Unreachable => return self.leave(op, Exit::Trap(Trap::Unreachable)),
                 SourceOp::Br => return self.leave(op, Exit::Jump),
                 SourceOp::CondBr => return self.leave(op, Exit::Branch),

@@ -15,6 +15,7 @@ mod exceptions;
 mod memory;
 mod ops;
 mod outline;
+mod receive;
 mod terms;
 mod views;
 
@@ -50,7 +51,7 @@ struct Tables<'a> {
     module: Module,
     targets: SecondaryMap<ir::Symbol, Target>,
     files: HashMap<&'a str, FileId>,
-    imports: HashMap<(QualifiedName, Signature), ImportId>,
+    imports: HashMap<(QualifiedName, Signature, bool), ImportId>,
     constants: HashMap<(&'a [u8], u64), DataId>,
     literals: HashMap<&'a str, LiteralId>,
     /// By the function and the number of terms that its closures capture.
@@ -135,14 +136,13 @@ impl<'a> Tables<'a> {
         let signature = Signature { params, results };
         if let Some((namespace, name)) = function.import.clone() {
             let location = self.location(function.span, function.origin.as_ref());
-            let entry = self.imports.entry((QualifiedName { namespace, name }, signature));
-            return Target::Import(*entry.or_insert_with_key(|(target, signature)| {
-                self.module.imports.push(Import {
-                    symbol,
-                    target: target.clone(),
-                    signature: signature.clone(),
-                    location,
-                })
+            let yields = function.modifiers.contains(Modifiers::YIELDS);
+            let entry = self.imports.entry((QualifiedName { namespace, name }, signature, yields));
+            return Target::Import(*entry.or_insert_with_key(|(target, signature, _)| {
+                self.module.add_import(
+                    Import { symbol, target: target.clone(), signature: signature.clone(), location },
+                    yields,
+                )
             }));
         }
         let is_flattened = |ty| matches!(ty, Type::Vector(..) | Type::View(_) | Type::Layout);

@@ -92,6 +92,7 @@ pub fn optimize<'a>(program: impl Into<Program<'a>>, function: FuncId, level: Le
     if level == Level::Full {
         fold_terms(program, function, &mut body);
         improve(&mut body);
+        terms::name_awaited(&mut body);
         bit_counts::recognize(&mut body);
         unroll::unroll(&mut body);
     }

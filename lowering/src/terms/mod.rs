@@ -5,11 +5,13 @@ mod apply;
 mod bind;
 mod builtins;
 mod fold;
+mod replies;
 mod shapes;
 mod speculate;
 
 pub(crate) use bind::bind;
 pub(crate) use fold::{Folded, fold};
+pub(crate) use replies::name_awaited;
 pub(crate) use shapes::test_headers;
 pub use speculate::speculate;
 

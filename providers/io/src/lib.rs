@@ -160,6 +160,8 @@ mod io {
     /// Writes `text` and a line end to the standard output.
     #[export(dirty_io)]
     fn println(#[state] io: &Io, text: &[u8]) -> Result<()> {
+        // Lines of several processes must not mix.
+        let _whole_line = std::io::stdout().lock();
         print(io, text).and_then(|()| print(io, b"\n"))
     }
 

@@ -6,6 +6,9 @@ use std::time::Instant;
 
 /// A pipe that is ready takes this much without blocking.
 const ATOMIC_WRITE: usize = 4096;
+/// How often a wait asks whether its process has ended.
+#[cfg(unix)]
+const PATIENCE: std::time::Duration = std::time::Duration::from_millis(20);
 
 pub enum Stream {
     Stdin,
@@ -17,13 +20,16 @@ pub enum Stream {
 impl Stream {
     /// Reads nothing if the deadline comes first. The VM then fails the call with its own message.
     pub fn read(&self, bytes: &mut [u8], deadline: Option<Instant>) -> Result<usize> {
-        if !self.is_ready(false, deadline)? {
+        if let Self::Stdin = self {
+            // What was printed may be the question that this waits for an answer to.
+            io::stdout().flush()?;
+        }
+        if matches!(self, Self::Stdin | Self::File(_)) && !self.is_ready(false, deadline)? {
             return Ok(0);
         }
         loop {
             let read = match self {
-                // What was printed may be the question that this waits for an answer to.
-                Self::Stdin => io::stdout().flush().and_then(|()| read_stdin(bytes)),
+                Self::Stdin => read_stdin(bytes),
                 Self::File(file) => (&*file).read(bytes),
                 Self::Stdout | Self::Stderr => Err(Error::other("an output stream cannot be read")),
             };
@@ -59,12 +65,14 @@ impl Stream {
         }
     }
 
-    /// Waits until the stream is ready or the deadline has passed.
+    /// Waits until the stream is ready, the deadline has passed, or the process has ended.
     #[cfg(unix)]
     fn is_ready(&self, to_write: bool, deadline: Option<Instant>) -> Result<bool> {
         use rustix::event::{PollFd, PollFlags, poll};
         use std::os::fd::AsFd;
-        let Some(deadline) = deadline else { return Ok(true) };
+        if deadline.is_none() && to_write {
+            return Ok(true);
+        }
         let streams = (io::stdin(), io::stdout(), io::stderr());
         let descriptor = match self {
             Self::Stdin => streams.0.as_fd(),
@@ -73,8 +81,15 @@ impl Stream {
             Self::File(file) => file.as_fd(),
         };
         let mut polled = [PollFd::from_borrowed_fd(descriptor, if to_write { PollFlags::OUT } else { PollFlags::IN })];
-        let left = || deadline.saturating_duration_since(Instant::now()).try_into().ok();
-        Ok(rustix::io::retry_on_intr(|| poll(&mut polled, left().as_ref()))? > 0)
+        loop {
+            let left = deadline.map_or(PATIENCE, |deadline| deadline.saturating_duration_since(Instant::now()));
+            let is_ready =
+                rustix::io::retry_on_intr(|| poll(&mut polled, left.min(PATIENCE).try_into().ok().as_ref()))? > 0;
+            let is_abandoned = loomvm_sdk::is_abandoned();
+            if is_ready || is_abandoned || left.is_zero() {
+                return Ok(is_ready && !is_abandoned);
+            }
+        }
     }
 
     #[cfg(not(unix))]

@@ -33,13 +33,28 @@ pub fn row(export: &Export) -> TokenStream {
     let check_env =
         export.inputs.iter().any(|input| matches!(input, Input::Env)).then(|| quote!(loom_scope.check_env()?;));
     let returns = quote_spanned!(output.span()=> <#output as ::loomvm_sdk::Returns>);
-    quote! {
-        #(#conditions)*
-        loom_sdk::describe_function(
-            [#name, #doc],
-            const { &[#(loom_sdk::named(#params::FIELD, #names)),*] },
-            const { &#returns::FIELDS },
-            0 #(| loom_sdk::abi::#flags)*,
+    let entries = if export.is_async {
+        let future = quote_spanned!(path.span()=> loom_sdk::sendable(#path(#(#args),*)));
+        quote! {
+            {
+                unsafe extern "C" fn uniform(call: *mut loom_sdk::abi::Call, args: *const u64, _: *mut u64) -> u64 {
+                    let held = unsafe { (#(#params::hold(loom_sdk::Word::from_slot(*args.add(#positions))),)*) };
+                    let body = async move {
+                        let loans: [::core::cell::Cell<loom_sdk::Loan>; #count] = ::core::array::from_fn(|_| ::core::default::Default::default());
+                        let (loom_scope, mut loom_held) = (&unsafe { loom_sdk::Scope::new(call, &loans) }, held);
+                        #(#lends)*
+                        let ready = ::loomvm_sdk::Returns::prepare(#future.await, loom_scope)?;
+                        #check_env
+                        ::core::result::Result::Ok(ready)
+                    };
+                    unsafe { loom_sdk::suspend::<#output, _>(call, body) }
+                }
+
+                (uniform, ::core::ptr::null())
+            }
+        }
+    } else {
+        quote! {
             {
                 unsafe extern "C" fn uniform(call: *mut loom_sdk::abi::Call, args: *const u64, results: *mut u64) -> u64 {
                     unsafe {
@@ -61,7 +76,17 @@ pub fn row(export: &Export) -> TokenStream {
                 }
 
                 (uniform, direct as *const ::core::ffi::c_void)
-            },
+            }
+        }
+    };
+    quote! {
+        #(#conditions)*
+        loom_sdk::describe_function(
+            [#name, #doc],
+            const { &[#(loom_sdk::named(#params::FIELD, #names)),*] },
+            const { &#returns::FIELDS },
+            0 #(| loom_sdk::abi::#flags)*,
+            #entries,
         )
     }
 }

@@ -40,6 +40,7 @@ pub struct Export {
     /// Its `cfg` attributes, which its row must share.
     pub conditions: Vec<Attribute>,
     pub inputs: Vec<Input>,
+    pub is_async: bool,
     /// This and the parameter types name no `Self` and only `'static`, so that they can stand anywhere.
     pub output: Type,
 }

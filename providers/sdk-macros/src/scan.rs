@@ -105,6 +105,11 @@ fn scan_function(
         Ok(flag.is_some() || text_option(option, "name", &mut name)?.is_some())
     })?;
     refuse_unexportable(signature)?;
+    let is_async = signature.asyncness.is_some();
+    if is_async && !flags.is_empty() {
+        return Err(Error::new_spanned(signature.asyncness, "an `async` export is neither pure nor dirty"));
+    }
+    flags.extend(is_async.then(|| format_ident!("FLAG_MAY_YIELD")));
     let name = name.unwrap_or_else(|| ident.unraw().to_string());
     let conditions: Vec<Attribute> =
         attrs.iter().filter(|attribute| attribute.path().is_ident("cfg")).cloned().collect();
@@ -130,14 +135,13 @@ fn scan_function(
         syn::ReturnType::Type(_, ty) => standalone(ty, owner),
     };
     let path = owner.map_or_else(|| quote!(self::#ident), |owner| quote!(<#owner>::#ident));
-    provider.exports.push(Export { path, name, doc: doc(attrs), flags, conditions, inputs, output });
+    provider.exports.push(Export { path, name, doc: doc(attrs), flags, conditions, inputs, is_async, output });
     Ok(())
 }
 
 fn refuse_unexportable(signature: &syn::Signature) -> Result<()> {
     let generic = signature.generics.params.iter().find(|param| !matches!(param, syn::GenericParam::Lifetime(_)));
     let faults = [
-        (signature.asyncness.to_token_stream(), "an export cannot be `async`"),
         (signature.unsafety.to_token_stream(), "an export cannot be `unsafe`: any Loom program may call it"),
         (generic.to_token_stream(), "an export cannot be generic: it has one Loom signature"),
     ];

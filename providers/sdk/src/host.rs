@@ -24,9 +24,14 @@ inventory::collect!(LinkedHost);
 /// The services for terms.
 #[inline]
 pub(crate) fn terms() -> &'static loomvm_abi::Terms {
+    services().terms
+}
+
+#[inline]
+pub(crate) fn services() -> &'static Host {
     let host =
         host().or_else(|| inventory::iter::<LinkedHost>().next().map(|linked| linked.0).inspect(|host| set_host(host)));
-    host.expect("terms need a VM: link the `loomvm` crate, or have one load this provider").terms
+    host.expect("terms need a VM: link the `loomvm` crate, or have one load this provider")
 }
 
 /// Receives the failure of native code that runs outside any Loom call.

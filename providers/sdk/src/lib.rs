@@ -38,6 +38,8 @@ mod params;
 mod provider;
 mod returns;
 mod scalars;
+mod sender;
+mod task;
 mod term;
 mod trampoline;
 
@@ -50,6 +52,7 @@ pub use params::Param;
 pub use provider::Provider;
 pub use returns::Returns;
 pub use scalars::{BF16, F8E4M3, F8E5M2, F16, Number};
+pub use sender::{Sender, is_abandoned};
 #[cfg(feature = "serde")]
 pub use term::Serde;
 pub use term::{Atom, Class, Env, Exception, OwnedTerm, Term, TermError, ToTerm, View};
@@ -65,6 +68,7 @@ pub mod internal {
     };
     pub use crate::returns::Fields;
     pub use crate::scalars::Word;
+    pub use crate::task::{sendable, suspend};
     pub use crate::trampoline::{Failure, Loan, Scope, publish_first, trampoline};
     pub use {inventory, loomvm_abi as abi};
 }

@@ -28,7 +28,13 @@ pub struct Scope<'a> {
     loans: &'a [Cell<Loan>],
 }
 
-impl Scope<'_> {
+impl<'a> Scope<'a> {
+    /// # Safety
+    /// The invariant must hold for as long as it is used.
+    pub unsafe fn new(call: *mut Call, loans: &'a [Cell<Loan>]) -> Self {
+        Self { call, loans }
+    }
+
     /// Records a failure.
     #[cold]
     pub fn fail(&self, message: impl Display) -> Failure {

@@ -192,6 +192,46 @@ typedef struct LoomTerms {
     bool (*has_failed)(LoomEnv *env, LoomWriter write, void *context);
 } LoomTerms;
 
+/* Processes, since 1.1. */
+
+/* The call has not ended. Only a function with LOOM_FLAG_MAY_YIELD may give this. */
+#define LOOM_PENDING ((LoomStatus)2)
+
+/* The rest of such a call. Its arguments stay valid until it is freed. Any thread may poll or free it, one at a time. */
+typedef struct LoomTask {
+    void *state;
+    /* Ends the call as its entry would, or gives LOOM_PENDING. It is then polled again after wake(pid), and may be at other times. */
+    LoomStatus (*poll)(void *state, LoomCall *call, LoomTerm pid, uint64_t *results);
+    /* Called once: after the call has ended, or in place of that if its process does. */
+    void (*free)(void *state, LoomCall *call);
+} LoomTask;
+
+typedef struct LoomHold LoomHold;
+
+/* Those with no call may be used on any thread, at any time. A pid belongs to no environment. */
+typedef struct LoomProcesses {
+    size_t size;
+    /* The pid of an export's caller. */
+    LoomTerm (*current)(LoomCall *call);
+    /* The pid that has this name in the run of neighbour, or 0. */
+    LoomTerm (*whereis)(LoomTerm neighbour, LoomTerm name);
+    bool (*is_alive)(LoomTerm pid);
+    /* Sends a copy. False if the process has ended, or the term reaches an array. */
+    bool (*send)(LoomTerm pid, LoomTerm message);
+    /* Until it is released, the run of pid is not taken to be deadlocked. NULL if that has ended. */
+    LoomHold *(*hold)(LoomTerm pid);
+    void (*release)(LoomHold *hold);
+    /* Has ended called once when the process ends. Gives a number for unwatch, or 0 if it has ended. */
+    uint64_t (*watch)(LoomTerm pid, void (*ended)(void *context), void *context);
+    /* False if it is too late: the callback has been called, or will be. */
+    bool (*unwatch)(LoomTerm pid, uint64_t watch);
+    /* Leaves the rest of an export's call, which must then give LOOM_PENDING. The struct is copied. */
+    void (*suspend)(LoomCall *call, const LoomTask *task);
+    void (*wake)(LoomTerm pid);
+    /* Whether this thread runs a dirty call whose process has ended or given it up. */
+    bool (*is_abandoned)(void);
+} LoomProcesses;
+
 struct LoomProvider;
 
 /* The VM's services. They live as long as the OS process. */
@@ -208,6 +248,7 @@ typedef struct LoomHost {
     void **(*process_state)(LoomCall *call, const struct LoomProvider *provider);
     /* Since 1.1. */
     const LoomTerms *terms;
+    const LoomProcesses *processes;
 } LoomHost;
 
 typedef struct LoomProvider {

@@ -1,6 +1,6 @@
 //! What passes between the VM and a provider during a call.
 
-use crate::{Buffer, Object, Provider, Str, Terms};
+use crate::{Buffer, Object, Processes, Provider, Str, Terms};
 use std::ffi::c_void;
 
 /// Zero for success. Anything else says that a failure was recorded through [`Call::fail`].
@@ -61,4 +61,6 @@ pub struct Host {
     pub process_state: unsafe extern "C" fn(call: *mut Call, provider: *const Provider) -> *mut *mut c_void,
     /// Since version 1.1.
     pub terms: &'static Terms,
+    /// Since version 1.1.
+    pub processes: &'static Processes,
 }

@@ -5,11 +5,13 @@
 
 mod call;
 mod object;
+mod processes;
 mod tables;
 mod terms;
 
 pub use call::*;
 pub use object::*;
+pub use processes::*;
 pub use tables::*;
 pub use terms::*;
 

@@ -88,6 +88,7 @@ notation! {
         Bracketed "BRACKETED" "(«%a, ...»)";
         Size "SIZE" "«, %size»";
         Handlers "HANDLERS" "«catch(%class: term, %reason: term, %stack: term) { … }» «after { … }»";
+        Receipt "RECEIPT" "«timeout(%ms)» «accept(%candidate: term) { … }»";
         Results "RESULTS" "«-> (T, ...)»";
         Values "VALUES" "«%a, ... : T, ...»";
         Typed "TYPED" ": T";

@@ -348,6 +348,9 @@ source_ops! {
     Raise "exc.raise" "WORD, %reason" [TERM] -> [] Terminates;
     /// Raises what a `catch` received, with its stack.
     Reraise "exc.reraise" "%class, %reason, %stack" [TERM, TERM, TERM] -> [] Terminates;
+    /// Takes the first message for which `accept` yields a true `i1`, and waits for one for at most `ms`
+    /// milliseconds, an `i64`. Gives whether there was one, and it or else `undefined`.
+    Receive "proc.receive" "RECEIPT" [ANY] -> [Is(I1), TERM] Nests;
 
     /// Ends a case or a scenario.
     CheckReturn "check.return" "" [] -> [] Terminates;

@@ -10,5 +10,5 @@ pub mod syntax;
 
 pub use kinds::Kinds;
 pub use layout::*;
-pub use ops::{ByteClass, Field, Segment, TermOp, Test};
+pub use ops::{ByteClass, Field, NO_DEADLINE, Segment, TIMED_OUT, TermOp, Test};
 pub use runtime::Constants;

@@ -134,6 +134,17 @@ term_ops! {
     /// Its stack.
     74 Stack "stack" [] -> [T], Allocates;
 
+    /// When this many milliseconds from now are over.
+    80 Deadline "deadline" [I64] -> [I64], Allocates;
+    /// `(number, deadline, awaited)`: the number of the first message after that one. Numbers start at one. If there
+    /// is none it gives [`TIMED_OUT`], or else zero after a wait. Messages that cannot contain `awaited` may be
+    /// skipped, if that has a reference in it.
+    81 NextMessage "next_message" [I64, I64, T] -> [I64], Allocates;
+    /// The message with this number.
+    82 PeekMessage "peek_message" [I64] -> [T], Allocates;
+    /// The same, which leaves the mailbox.
+    83 TakeMessage "take_message" [I64] -> [T], Allocates;
+
     /// `(map, key)`, for a key that must be there.
     128 MapGet "map.get" [T, T] -> [T], Traps;
     129 Sqrt "sqrt" [T] -> [T], Traps;
@@ -159,6 +170,11 @@ term_ops! {
     138 Resumed "resumed" [] -> [T], Allocates;
 }
 
+/// The deadline of a receive that has no timeout.
+pub const NO_DEADLINE: i64 = i64::MAX;
+/// What [`TermOp::NextMessage`] gives once its deadline has passed.
+pub const TIMED_OUT: i64 = -1;
+
 impl TermOp {
     /// Whether a `.lbc` file may hold it.
     pub const fn is_storable(self) -> bool {
@@ -174,7 +190,7 @@ impl TermOp {
     pub const fn allocates(self) -> bool {
         use TermOp::*;
         self.is_arithmetic()
-            || matches!(self, BoxBuffer | With | Map | MapPut | MapUpdate | Array | Stack)
+            || matches!(self, BoxBuffer | With | Map | MapPut | MapUpdate | Array | Stack | NextMessage)
             || matches!(self, Resolve | ApplyBuiltin | Slice | Replace)
     }
 }

@@ -57,7 +57,9 @@ fn the_header_has_the_layouts_and_constants_of_the_crate() {
         Field LoomField { kind type_namespace type_name name }
         Reply LoomReply { value status }
         FunctionDescriptor LoomFunction { name doc params param_count results result_count flags uniform direct }
-        Host LoomHost { size finalize new_buffer provider_state process_state terms }
+        Host LoomHost { size finalize new_buffer provider_state process_state terms processes }
+        Task LoomTask { state poll free }
+        Processes LoomProcesses { size current whereis is_alive send hold release watch unwatch suspend wake is_abandoned }
         TermView LoomTermView { kind integer real data length }
         Terms LoomTerms {
             size env new_env free_env inspect make read_bits record_name map_find map_entries compare copy own owned_term free_owned parse print raise has_failed

@@ -1,6 +1,7 @@
 //! Calls from the host.
 
 mod convert;
+mod flight;
 mod process;
 mod terms;
 mod typed;

@@ -1,10 +1,11 @@
 //! A process as the host holds it.
 
 use super::Value;
+use super::flight::Flight;
 use crate::machine::{CancelHandle, Limits, Machine, Outcome, State};
 use crate::runtime::buffers;
 use crate::{Error, Program};
-use loomvm_lowering::bytecode::Linkage;
+use loomvm_sdk::{OwnedTerm, Sender};
 use loomvm_spec::frame::HEADER_SLOTS;
 use loomvm_spec::ids::FuncId;
 use std::time::Instant;
@@ -42,13 +43,50 @@ impl Process {
         super::value::call(self, function, args, Some(memory))
     }
 
-    /// Ends the process normally: the program's deinitializers run, last first. Dropping it runs none.
+    /// Ends the process normally: the program's deinitializers run, last first, and then all that it has spawned
+    /// ends. Dropping it runs none.
     pub fn finish(mut self) -> Result<(), Error> {
         let program = self.program().clone();
-        let functions = program.linked().module.functions.iter().rev();
-        let mut hooks = functions
-            .filter(|(_, function)| function.linkage.contains(Linkage::DEINITIALIZER) && function.body.is_some());
-        hooks.try_for_each(|(deinitializer, _)| self.run_hook(deinitializer))
+        let finished = program.linked().deinitializers.iter().try_for_each(|&hook| self.run_hook(hook));
+        finished.and(self.end_spawned())
+    }
+
+    /// Ends every process that this one has spawned, and waits for their dirty calls. Dropping it does only the first.
+    /// Gives the failure of a limit, or a halt, if one of them met that since the last call.
+    pub fn end_spawned(&mut self) -> Result<(), Error> {
+        self.0.end_run()
+    }
+
+    /// Its pid.
+    pub fn pid(&mut self) -> OwnedTerm {
+        let pid = self.0.pid();
+        crate::provider::terms::keep(&mut self.0.heap, pid).unwrap_or_default()
+    }
+
+    /// Sends to it from any thread. Messages wait in its mailbox until a call receives them.
+    pub fn sender(&mut self) -> Sender {
+        Sender::new(self.pid().term()).expect("that is a pid")
+    }
+
+    /// As [`call`](Self::call), and as a future like that of [`Function::call_async`](crate::Function::call_async).
+    pub fn call_async<'a>(
+        &'a mut self,
+        name: &str,
+        args: &'a mut [Value<'_>],
+    ) -> impl Future<Output = Result<Vec<Value<'static>>, Error>> + Send + use<'a> {
+        let flight = self.0.program.find(name).and_then(|function| {
+            super::value::pass_arguments(self, function, args, &mut [])?;
+            let lent =
+                args.iter().filter_map(|arg| if let Value::Handle(handle) = arg { handle.clone() } else { None });
+            // SAFETY: the arguments are borrowed for `'a`, and the handles that they still have are the lent ones.
+            Ok((unsafe { Flight::new(self, function, lent.collect()) }, function))
+        });
+        async move {
+            let (flight, function) = flight?;
+            let process = flight.await?;
+            // SAFETY: the call has just returned, and has no loans.
+            unsafe { super::value::take_results(process, function, None) }
+        }
     }
 
     /// A term's text, made within this process's limits. That of a small term with shared parts can be vast,
@@ -64,18 +102,17 @@ impl Process {
 
     /// The fuel that is left, if there is a limit.
     pub fn fuel(&self) -> Option<u64> {
-        self.0.meter.fuel(self.0.context.reductions)
+        self.0.fuel()
     }
 
     /// Replaces the fuel that is left. `None` lifts the limit.
     pub fn set_fuel(&mut self, fuel: impl Into<Option<u64>>) {
-        self.0.meter.set_fuel(&mut self.0.context.reductions, fuel.into());
+        self.0.set_fuel(fuel.into());
     }
 
     /// Replaces the deadline. `None` lifts it.
     pub fn set_deadline(&mut self, deadline: impl Into<Option<Instant>>) {
-        self.0.meter.set_deadline(deadline.into());
-        self.0.meter.end_slice(&mut self.0.context.reductions);
+        self.0.set_deadline(deadline.into());
     }
 
     /// A handle with which another thread can cancel this process's calls.
@@ -111,7 +148,11 @@ impl Process {
     /// `state` must be where the process is, and the call's loans valid.
     pub(super) unsafe fn drive(&mut self, state: State, may_pause: bool) -> Result<Outcome, Error> {
         // SAFETY: passed on from the caller.
-        unsafe { self.0.drive(state, may_pause).inspect_err(|_| _ = self.close_call()) }
+        unsafe {
+            let outcome = self.0.drive(state, may_pause);
+            let outcome = if self.0.member.is_some() { self.0.finish_call(outcome, may_pause) } else { outcome };
+            outcome.inspect_err(|_| _ = self.close_call())
+        }
     }
 
     /// Ends the host's loans to a call that has returned or failed. Gives the slot of the first result.

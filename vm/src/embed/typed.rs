@@ -1,6 +1,7 @@
 //! Calls whose types are checked once, when the function is looked up.
 
 use super::convert::{Shape, check_handle};
+use super::flight::Flight;
 use super::{Args, Outputs, Process};
 use crate::machine::{Outcome, State};
 use crate::program::{Callee, Target};
@@ -58,6 +59,34 @@ impl<P: Args, R: Outputs> Function<P, R> {
     pub fn start<'a>(&self, process: &'a mut Process, args: P::Items<'a>) -> Result<Progress<'a, R>, Error> {
         // SAFETY: the arguments stay borrowed for as long as the pause can be resumed.
         unsafe { self.begin(process, args, Progress::Done, |process, state| advance(process, state)) }
+    }
+
+    /// As [`call`](Self::call), as a future for any executor. It gives its thread back when the program waits, and
+    /// several thousand times a second while that computes. Dropping it cancels the call, and releases what that holds.
+    ///
+    /// Borrowed bytes are copied in, and mutable ones back when the call ends.
+    pub fn call_async<'a>(
+        &self,
+        process: &'a mut Process,
+        args: P::Items<'a>,
+    ) -> impl Future<Output = Result<R, Error>> + Send + use<'a, P, R> {
+        let flight = self.admit(process, &args).map_err(|error| Self::give_back(error, &args)).map(|slots| {
+            let (mut lent, params) = (Vec::new(), self.program.linked().params(self.target()));
+            let Ok(()) = P::try_handles(&args, |position, handle| {
+                lent.extend(params[position].is_pointer().then(|| handle.clone()));
+                Ok::<(), std::convert::Infallible>(())
+            });
+            // SAFETY: the arguments have the function's types, the slots have room for them, and they last for `'a`.
+            unsafe {
+                P::pass_all(args, process, slots);
+                Flight::new(process, self.target().function, lent)
+            }
+        });
+        async move {
+            let process = flight?.await?;
+            // SAFETY: the call has just returned, and has no loans.
+            unsafe { results(process) }
+        }
     }
 
     /// Runs the call as far as one tier takes it. Unless it is `done` by then, the driver must `go_on`.
@@ -184,7 +213,9 @@ unsafe fn advance<'a, R: Outputs>(process: &'a mut Process, state: State) -> Res
     unsafe {
         match process.drive(state, true)? {
             Outcome::Returned => results(process).map(Progress::Done),
-            Outcome::Paused => Ok(Progress::Paused(Paused { process: Some(process), results: PhantomData })),
+            Outcome::Paused | Outcome::Yielded => {
+                Ok(Progress::Paused(Paused { process: Some(process), results: PhantomData }))
+            }
         }
     }
 }

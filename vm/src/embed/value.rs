@@ -196,8 +196,25 @@ pub(super) fn call(
     args: &mut [Value<'_>],
     memory: Option<&mut [u8]>,
 ) -> Result<Vec<Value<'static>>, Error> {
-    let (program, keeps_identity, memory) = (process.program().clone(), memory.is_some(), memory.unwrap_or_default());
-    let linked = program.linked();
+    let (keeps_identity, memory) = (memory.is_some(), memory.unwrap_or_default());
+    let has_ranges = args.iter().any(|arg| matches!(arg, Value::Range(_)));
+    let start = pass_arguments(process, function, args, memory)?;
+    // SAFETY: the arguments and the memory are borrowed until the call is closed.
+    unsafe {
+        let state = process.0.begin(&process.0.linked().functions[function]);
+        process.drive(state, false)?;
+        take_results(process, function, keeps_identity.then_some(has_ranges.then_some(start)))
+    }
+}
+
+/// Checks the arguments, and puts them into the first frame. Gives the address of `memory`.
+pub(super) fn pass_arguments(
+    process: &mut Process,
+    function: FuncId,
+    args: &mut [Value<'_>],
+    memory: &mut [u8],
+) -> Result<*mut u8, Error> {
+    let linked = process.0.linked();
     let callee = &linked.module.functions[function];
     let (params, results) = (&callee.signature.params, &callee.signature.results);
     let refuse = |cause: String| {
@@ -210,24 +227,36 @@ pub(super) fn call(
     for (position, (arg, &ty)) in args.iter().zip(params).enumerate() {
         arg.check(ty, linked, memory.len()).map_err(|cause| refuse(format!("argument {}: {cause}", position + 1)))?;
     }
-    let has_ranges = args.iter().any(|arg| matches!(arg, Value::Range(_)));
     let (slots, memory) = (process.open_call(params.len().max(results.len()))?, memory.as_mut_ptr());
-    // SAFETY: the arguments were checked, and they and the memory are borrowed until the call is closed.
-    // Each result is taken once, by its verified type.
+    for (position, (arg, &ty)) in args.iter_mut().zip(params).enumerate() {
+        // SAFETY: the arguments were checked, and the callers keep them and the memory borrowed until the call is closed.
+        unsafe { *slots.add(position) = arg.pass(ty, &mut process.0, memory) };
+    }
+    Ok(memory)
+}
+
+/// Closes a call. With `identities`, its buffers are told apart, and from the parts of the memory at that address.
+///
+/// # Safety
+/// A call of `function` must just have returned, and its loans be valid.
+pub(super) unsafe fn take_results(
+    process: &mut Process,
+    function: FuncId,
+    identities: Option<Option<*mut u8>>,
+) -> Result<Vec<Value<'static>>, Error> {
+    let results = &process.0.linked().module.functions[function].signature.results;
+    // SAFETY: each result is taken once, by its verified type.
     unsafe {
-        for (position, (arg, &ty)) in args.iter_mut().zip(params).enumerate() {
-            *slots.add(position) = arg.pass(ty, &mut process.0, memory);
-        }
-        let state = process.0.begin(&linked.functions[function]);
-        process.drive(state, false)?;
         let words = process.0.stack_base().add(loomvm_spec::frame::HEADER_SLOTS);
         // Buffers are told apart while the host's are still lent, and before any is freed.
         let mut first_seen = HashMap::new();
         let identify = |(position, &ty): (usize, &Ty)| {
             let word = *words.add(position);
             let buffer = Some(word as *const loomvm_abi::Buffer)
-                .filter(|&buffer| keeps_identity && ty == Ty::Buffer && buffer != buffers::null())?;
-            let known = if has_ranges && buffers::identity(buffer) == memory as usize {
+                .filter(|&buffer| identities.is_some() && ty == Ty::Buffer && buffer != buffers::null())?;
+            let known = if let Some(memory) =
+                identities.flatten().filter(|&memory| buffers::identity(buffer) == memory as usize)
+            {
                 let start = (*buffer).data as usize - memory as usize;
                 Value::Range(start..start + (*buffer).readable)
             } else {

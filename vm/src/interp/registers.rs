@@ -40,7 +40,7 @@ pub(super) type Handler =
     unsafe fn(*const Instr, *mut u64, *mut Machine, u64, i64, u64, f64, f32, f64, f64, f64, f64, f64) -> Halt;
 
 /// What a loop had in its registers when it stopped at a safepoint.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct LoopRegisters {
     pub(super) counter: u64,
     pins: [[f64; 2]; 2],

@@ -46,7 +46,10 @@ impl Machine {
 
     #[inline]
     pub(super) fn has_work_for_safepoint(&self) -> bool {
-        self.heap.wants_collection() || self.rare.as_ref().is_some_and(|rare| rare.suspension.rest.is_some())
+        match &self.rare {
+            Some(rare) => rare.call.is_none() && (self.heap.wants_collection() || rare.suspension.rest.is_some()),
+            None => self.heap.wants_collection(),
+        }
     }
 
     /// Does some of that work. Gives the next state, or none if the process may go on from this one.
@@ -69,16 +72,26 @@ impl Machine {
             }
         }
         // SAFETY: passed on from the caller.
-        let has_failed = self.heap.wants_collection() && !unsafe { self.collect(place) };
+        let has_failed = self.heap.wants_collection() && !unsafe { self.collect(Some(place)) };
         Ok(has_failed.then_some(State::Failed(place)))
+    }
+
+    /// Releases the objects that only the terms of a call that has ended held.
+    pub fn collect_idle(&mut self) {
+        if self.heap.bytes_in_use() > 0 {
+            self.heap.want_major_collection();
+            // SAFETY: there is no frame.
+            unsafe { self.collect(None) };
+            (_, self.failure) = (self.heap.take_cause(), None);
+        }
     }
 
     /// False if the memory limit is passed or a finalizer has failed.
     ///
     /// # Safety
-    /// The context's frame must be at `place`, a safepoint.
-    unsafe fn collect(&mut self, place: Place) -> bool {
-        let (linked, context) = (self.linked(), &mut self.context);
+    /// The context's frame must be at `place`, a safepoint, or there be none.
+    unsafe fn collect(&mut self, place: Option<Place>) -> bool {
+        let (linked, context, member) = (self.linked(), &mut self.context, &mut self.member);
         self.heap.set_budget(self.memory.heap_budget());
         // Only the ops just after a catching call read what it caught.
         let mut result = self.rare.as_mut().and_then(|rare| {
@@ -90,7 +103,8 @@ impl Machine {
             self.heap.collect(|roots, collection| {
                 result.iter_mut().for_each(|result| roots.keep(result));
                 linked.term_globals.iter().for_each(|&global| roots.visit(&mut *context.globals.add(global)));
-                let mut depth = 0;
+                member.iter_mut().for_each(|member| member.keep_terms(roots, collection == Collection::Minor));
+                let (Some(place), mut depth) = (place, 0) else { return };
                 frames::walk(linked, context.frame, place, |frame| {
                     let mut registers = frame.for_each_term(|slot| roots.visit(&mut *slot));
                     while registers != 0 {

@@ -31,10 +31,12 @@ pub(crate) enum State {
     Failed(Place),
     /// It was the first frame, and has returned.
     Returned,
+    /// It has left its thread, and the machine remembers where.
+    Yielded,
 }
 
 impl State {
-    fn place(self) -> Option<Place> {
+    pub(super) fn place(self) -> Option<Place> {
         match self {
             Self::Entering(target) => Some(Place::Entry(target)),
             Self::AtLoop(head) => Some(Place::Interpreted(head as usize + SAFEPOINT_MARK)),
@@ -42,7 +44,7 @@ impl State {
             #[cfg(jit)]
             Self::AtSafepoint(site) => Some(Place::Compiled(site)),
             Self::Failed(place) => Some(place),
-            Self::Interpreting(..) | Self::Returned => None,
+            Self::Interpreting(..) | Self::Returned | Self::Yielded => None,
         }
     }
 }
@@ -54,12 +56,14 @@ pub(crate) enum Outcome {
     Returned,
     /// It ran out of fuel, and the machine remembers where.
     Paused,
+    /// It waits or lets others run, and the machine remembers where.
+    Yielded,
 }
 
 impl Machine {
     /// The program's shared part, for as long as the machine is borrowed by the caller.
     #[inline]
-    pub(super) fn linked<'program>(&self) -> &'program Arc<Linked> {
+    pub fn linked<'program>(&self) -> &'program Arc<Linked> {
         // SAFETY: it lies outside the machine, which keeps it alive; no caller lets it escape.
         unsafe { &*std::ptr::from_ref(self.program.linked()) }
     }
@@ -70,21 +74,34 @@ impl Machine {
     /// The context's frame must be the first, and hold the arguments of `callee`, a function of the program.
     #[inline(always)]
     pub unsafe fn begin(&mut self, callee: &Callee) -> State {
+        let header = callee.header();
+        // SAFETY: passed on from the caller. The code's first instruction follows its header.
+        unsafe {
+            let entering = self.prepare(callee);
+            if self.context.reductions < 0 || (*header).extent_slots() > self.room() {
+                return entering;
+            }
+            self.interpret(header.add(1), 0)
+        }
+    }
+
+    /// Gives the first frame its header.
+    ///
+    /// # Safety
+    /// As for [`begin`](Self::begin).
+    #[inline(always)]
+    pub unsafe fn prepare(&mut self, callee: &Callee) -> State {
         self.context.reductions -= 1;
         self.called = callee.target.function;
-        let header = callee.header();
-        // SAFETY: the frame has its header, and the code's first instruction follows its own.
+        // SAFETY: passed on from the caller.
         unsafe {
             (*self.context.frame.add(RETURN_SLOT), *self.context.frame.add(POSITION_SLOT)) =
                 (0, HOST_CALLER.as_ptr() as u64);
             if let Some(params) = &callee.target.params {
                 self.hand_over_buffers(params);
             }
-            if self.context.reductions < 0 || (*header).extent_slots() > self.room() {
-                return State::Entering(&callee.target);
-            }
-            self.interpret(header.add(1), 0)
         }
+        State::Entering(&callee.target)
     }
 
     /// Adds the references that a function which holds its buffer parameters takes over.
@@ -111,12 +128,13 @@ impl Machine {
                     State::Interpreting(ip, acc) => Ok(self.interpret(ip, acc)),
                     State::Failed(place) => Ok(self.unwind(place)?),
                     State::Returned => return Ok(Outcome::Returned),
+                    State::Yielded => return Ok(Outcome::Yielded),
                     _ => self.pass(state),
                 }
             };
             state = match next {
                 Ok(next) => next,
-                Err(error) if may_pause && error.kind() == crate::ErrorKind::OutOfFuel => {
+                Err(error) if may_pause && error.kind() == crate::ErrorKind::OutOfFuel && !self.has_spawned() => {
                     self.paused = Some(state);
                     return Ok(Outcome::Paused);
                 }
@@ -133,6 +151,11 @@ impl Machine {
     unsafe fn pass(&mut self, state: State) -> Result<State, Error> {
         // SAFETY: passed on from the caller.
         unsafe {
+            if self.member.is_some()
+                && let Some(next) = self.attend_run(state)?
+            {
+                return Ok(next);
+            }
             if let Some(place) = self.has_work_for_safepoint().then(|| state.place()).flatten()
                 && let Some(next) = self.tend_heap(state, place)?
             {
@@ -148,9 +171,20 @@ impl Machine {
                 }
                 #[cfg(jit)]
                 State::AtSafepoint(_) => self.pass_safepoint(),
-                State::Interpreting(..) | State::Failed(_) | State::Returned => Ok(state),
+                State::Interpreting(..) | State::Failed(_) | State::Returned | State::Yielded => Ok(state),
             }
         }
+    }
+
+    /// Gives the next state, or none if the process may go on from this safepoint.
+    #[inline]
+    fn attend_run(&mut self, state: State) -> Result<Option<State>, Error> {
+        let must_yield = self.must_yield()?;
+        if self.rare.as_mut().is_some_and(|rare| std::mem::take(&mut rare.has_call_failed)) {
+            return Ok(state.place().map(State::Failed));
+        }
+        self.paused = must_yield.then_some(state);
+        Ok(must_yield.then_some(State::Yielded))
     }
 
     /// Goes on after `call`, whose callee has left this many results in its frame.
@@ -187,9 +221,10 @@ impl Machine {
         }
     }
 
-    /// Ends a pause that the host forgot, and has the next reduction look for a cancellation.
+    /// Ends a pause or a dirty call that the host has left behind, and has the next reduction look for a cancellation.
     #[cold]
     pub fn reset(&mut self) {
+        self.await_abandoned_call();
         // SAFETY: the loans of a forgotten pause are not trusted.
         unsafe { self.abandon(false) };
         self.meter.end_slice(&mut self.context.reductions);

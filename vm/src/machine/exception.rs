@@ -154,6 +154,21 @@ impl Machine {
         caught.stack.map_or_else(|| caught.trace.to_term(linked, &mut self.heap), Ok)
     }
 
+    /// A spawned process keeps the exception that ends it for its links.
+    pub(super) fn note_exit(&mut self, exception: &Exception, trace: &Trace) {
+        if self.member.as_ref().is_none_or(|member| member.is_root()) {
+            return;
+        }
+        let (linked, heap) = (self.linked(), &mut self.heap);
+        let (class, reason, stack) = match *exception {
+            Exception::Typed(ref error) => (Class::Error, reason_of(heap, error), None),
+            Exception::Raised(class, reason) => (class, reason, None),
+            Exception::Reraised(class, reason, stack) => (class, reason, Some(stack)),
+        };
+        let stack = stack.or_else(|| (class != Class::Exit).then(|| trace.to_term(linked, heap).ok()).flatten());
+        self.note_exit_reason(class, reason, stack.unwrap_or(Term::NIL));
+    }
+
     pub(super) fn uncaught(&mut self, exception: Exception, trace: Trace) -> Error {
         let (linked, heap) = (self.linked(), &mut self.heap);
         let (class, reason, stack) = match exception {

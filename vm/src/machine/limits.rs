@@ -4,7 +4,7 @@ use crate::runtime::buffers::Pool;
 use crate::{Error, ErrorKind};
 use std::time::Instant;
 
-/// What a process may use. Passing a limit fails the running call, and leaves the process usable.
+/// What a process may use, together with those that it spawns. Passing a limit fails the running call, and leaves the process usable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
     /// Reductions, for all calls together. One is spent on each call and on each trip of a loop, as
@@ -14,7 +14,7 @@ pub struct Limits {
     pub deadline: Option<Instant>,
     /// Bytes of stack, of terms and of buffers that the program makes. Providers' own memory is not counted.
     pub max_memory: Option<usize>,
-    /// Bytes of stack; 1 GiB by default.
+    /// Bytes of stack, for each process; 1 GiB by default.
     pub max_stack: usize,
 }
 
@@ -23,6 +23,9 @@ impl Default for Limits {
         Self { fuel: None, deadline: None, max_memory: None, max_stack: 1 << 30 }
     }
 }
+
+/// A heap is first collected at about this size.
+const UNCOLLECTED_BYTES: usize = 4096;
 
 pub(crate) struct Memory {
     used: usize,
@@ -37,11 +40,43 @@ impl Memory {
         Self { used: 0, heap_bytes: 0, limit: limits.max_memory.unwrap_or(usize::MAX), pool: Pool::default() }
     }
 
-    pub(super) fn is_unused(&self) -> bool {
-        self.used == 0
+    pub(super) fn from_counts((used, heap_bytes): (usize, usize)) -> Self {
+        Self { used, heap_bytes, ..Self::new(&Limits::default()) }
     }
 
-    pub(super) fn available(&self) -> usize {
+    pub(super) fn into_counts(self) -> (usize, usize) {
+        (self.used, self.heap_bytes)
+    }
+
+    pub(super) fn is_unused(&self) -> bool {
+        self.used == 0 || self.used > isize::MAX as usize / 2
+    }
+
+    /// For a process that frees buffers of another, or leaves its own to one.
+    pub fn stop_counting(&mut self) {
+        (self.used, self.limit) = (isize::MAX as usize, usize::MAX);
+    }
+
+    /// Counts the buffers that `other` has made as its own.
+    pub fn take_over(&mut self, other: &mut Self) {
+        self.used += std::mem::take(&mut other.used);
+        self.limit = self.limit.max(self.used);
+    }
+
+    /// With a heap that has `heap_bytes` now. Until it is collected, most of those may be garbage.
+    pub fn in_use(&self, heap_bytes: usize) -> usize {
+        self.used + self.heap_bytes.max(heap_bytes.min(UNCOLLECTED_BYTES))
+    }
+
+    pub(super) fn limit(&self) -> Option<usize> {
+        Some(self.limit).filter(|&limit| limit != usize::MAX)
+    }
+
+    pub fn set_limit(&mut self, limit: usize) {
+        self.limit = limit.max(self.used);
+    }
+
+    pub fn available(&self) -> usize {
         self.heap_budget().saturating_sub(self.heap_bytes)
     }
 

@@ -2,8 +2,9 @@
 
 use super::Limits;
 use crate::{Error, ErrorKind, Settings, Tier};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::task::Waker;
 use std::time::{Duration, Instant};
 
 /// While the interpreter runs, slices are also the samples that find hot code.
@@ -13,39 +14,67 @@ const FORCED_TIER_UP_SLICE: u64 = 8;
 /// A reduction may stand for a slow provider call, so a process that can be interrupted starts with
 /// slices this short, and keeps them about as long as [`RESPONSE`].
 const FIRST_PACE: u64 = 4;
-const RESPONSE: Duration = Duration::from_micros(500);
+const RESPONSE: Duration = Duration::from_micros(100);
+/// A spawned process starts here instead, since most do little before they wait.
+const SPAWNED_PACE: u64 = 1 << 10;
 
 const MOST_OVERDRAWN: u64 = 1 << 22;
 
-fn out_of_fuel() -> Error {
+pub(crate) fn out_of_fuel() -> Error {
     Error::new(ErrorKind::OutOfFuel, "fuel limit: the program ran out of fuel")
+}
+
+pub(crate) fn cancelled() -> Error {
+    Error::new(ErrorKind::Cancelled, "the call was cancelled")
+}
+
+pub(crate) fn timeout() -> Error {
+    Error::new(ErrorKind::Timeout, "timeout: the program ran past its time limit")
+}
+
+#[derive(Debug, Default)]
+struct Cancellation {
+    is_asked: AtomicBool,
+    /// Of a call that waits.
+    waker: Mutex<Option<Waker>>,
 }
 
 /// Cancels a process's call from any thread.
 #[derive(Clone, Debug, Default)]
-pub struct CancelHandle(Arc<AtomicBool>);
+pub struct CancelHandle(Arc<Cancellation>);
 
 impl CancelHandle {
     /// Makes the running call fail soon with [`ErrorKind::Cancelled`], or the next if none is running.
     /// A provider function is not interrupted.
     pub fn cancel(&self) {
-        self.0.store(true, Ordering::Relaxed);
+        self.0.is_asked.store(true, Ordering::Relaxed);
+        let waker = self.0.waker.lock().unwrap_or_else(PoisonError::into_inner).take();
+        waker.into_iter().for_each(Waker::wake);
+    }
+
+    pub(crate) fn set_waker(&self, waker: Option<&Waker>) {
+        *self.0.waker.lock().unwrap_or_else(PoisonError::into_inner) = waker.cloned();
+    }
+
+    /// Whether it has been used since this was last true.
+    pub(crate) fn take(&self) -> bool {
+        self.0.is_asked.load(Ordering::Relaxed) && self.0.is_asked.swap(false, Ordering::Relaxed)
     }
 }
 
 pub(crate) struct Meter {
     /// Beyond the current slice.
     fuel: Option<u64>,
-    deadline: Option<Instant>,
-    cancel: Option<CancelHandle>,
+    pub(super) deadline: Option<Instant>,
+    pub cancel: Option<CancelHandle>,
     /// The length of the current slice.
     slice: u64,
     unsampled: u64,
     /// The longest slice that keeps interrupts prompt, and when the current one began.
     pace: (u64, Option<Instant>),
     interpreted_slice: u64,
-    /// Samples must come at an even pace too.
-    is_profiled: bool,
+    /// It is profiled, or shares its thread.
+    is_always_paced: bool,
     /// Every reduction ends a slice, so that each safepoint collects.
     is_stressed: bool,
     pub random: fastrand::Rng,
@@ -68,7 +97,7 @@ impl Meter {
             unsampled: 0,
             pace: (FIRST_PACE, None),
             interpreted_slice,
-            is_profiled: settings.profile,
+            is_always_paced: settings.profile,
             is_stressed: settings.stress_collector,
             random,
         }
@@ -76,11 +105,34 @@ impl Meter {
 
     /// A new process starts at a random point of a slice, so that short-lived ones are sampled too.
     pub(super) fn first_slice(&mut self, reductions: &mut i64) {
-        if !self.is_paced() && !self.is_stressed {
+        if (!self.is_paced() || self.pace.0 == SPAWNED_PACE) && !self.is_stressed {
             let length = self.random.u64(..self.interpreted_slice);
             self.deal(reductions, length);
             self.slice = self.interpreted_slice;
         }
+    }
+
+    /// For a process that shares its thread.
+    pub(super) fn share_thread(&mut self) {
+        (self.is_always_paced, self.pace.0) = (true, SPAWNED_PACE);
+        self.interpreted_slice = self.interpreted_slice.min(SAMPLING_SLICE);
+    }
+
+    /// The process has lost its meter in the middle of a slice.
+    pub(super) fn resume_slice(&mut self) {
+        self.share_thread();
+        self.slice = self.interpreted_slice;
+    }
+
+    /// The process has not run for a while, so the time of this slice says nothing.
+    #[inline]
+    pub fn skip_pause(&mut self) {
+        (self.is_always_paced, self.pace.1) = (true, None);
+    }
+
+    /// Makes the fuel that is left `fuel`, or the rest of the slice if that is more.
+    pub fn replace_fuel(&mut self, reductions: i64, fuel: Option<u64>) {
+        self.fuel = fuel.map(|fuel| fuel.saturating_sub(reductions.max(0) as u64));
     }
 
     /// Starts a new slice after `reductions` went negative. Gives the length of the one that ended.
@@ -94,8 +146,10 @@ impl Meter {
         let mut usual = if is_interpreting || is_forced { self.interpreted_slice } else { LONG_SLICE };
         if self.is_paced() {
             let now = Instant::now();
-            let took = self.pace.1.map_or(RESPONSE, |began| now - began).as_nanos().max(1);
-            let fitting = (u128::from(self.slice) * RESPONSE.as_nanos() / took).min(u128::from(self.pace.0) * 2) as u64;
+            let fitting = self.pace.1.map_or(self.pace.0, |began| {
+                let fitting = u128::from(self.slice) * RESPONSE.as_nanos() / (now - began).as_nanos().max(1);
+                fitting.min(u128::from(self.pace.0) * 2) as u64
+            });
             self.pace = (fitting.clamp(FIRST_PACE, LONG_SLICE), Some(now));
             usual = usual.min(self.pace.0);
         }
@@ -107,7 +161,7 @@ impl Meter {
     }
 
     fn is_paced(&self) -> bool {
-        self.deadline.is_some() || self.cancel.is_some() || self.is_profiled
+        self.deadline.is_some() || self.cancel.is_some() || self.is_always_paced
     }
 
     fn deal(&mut self, reductions: &mut i64, length: u64) {
@@ -143,15 +197,15 @@ impl Meter {
 
     #[inline]
     pub fn is_cancelled(&self) -> bool {
-        self.cancel.as_ref().is_some_and(|handle| handle.0.load(Ordering::Relaxed))
+        self.cancel.as_ref().is_some_and(|handle| handle.0.is_asked.load(Ordering::Relaxed))
     }
 
     pub(super) fn check_interrupts(&mut self) -> Result<(), Error> {
-        if self.is_cancelled() && self.cancel.as_ref().is_some_and(|handle| handle.0.swap(false, Ordering::Relaxed)) {
-            return Err(Error::new(ErrorKind::Cancelled, "the call was cancelled"));
+        if self.cancel.as_ref().is_some_and(CancelHandle::take) {
+            return Err(cancelled());
         }
         if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-            return Err(Error::new(ErrorKind::Timeout, "timeout: the program ran past its time limit"));
+            return Err(timeout());
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! The state of one process, and the driver that runs it.
 
 mod collect;
+mod dormant;
 mod driver;
 mod exception;
 mod frames;
@@ -13,12 +14,16 @@ mod sites;
 mod stack;
 mod unwind;
 
+pub(crate) use dormant::Dormant;
 pub(crate) use driver::{Outcome, State};
 pub(crate) use exception::module_name;
 pub use limits::Limits;
 pub use meter::CancelHandle;
+pub(crate) use meter::{cancelled, out_of_fuel, timeout};
+pub(crate) use profiler::Profiler;
 pub use profiler::{Activity, Sample};
 
+use crate::processes::{Member, Turn, calls};
 use crate::runtime::buffers::{self, HostBuffers};
 use crate::runtime::objects;
 use crate::{Error, ErrorKind, Program};
@@ -45,17 +50,22 @@ pub(crate) struct Machine {
     pub host_buffers: HostBuffers,
     /// By the position of their providers in the program; empty until one is asked for.
     pub provider_states: Vec<*mut c_void>,
-    /// Where a call that ran out of fuel waits.
+    /// Where a call that has yielded or run out of fuel waits.
     pub paused: Option<State>,
     pub profiler: Option<Box<profiler::Profiler>>,
-    rare: Option<Box<Rare>>,
+    pub rare: Option<Box<Rare>>,
+    /// Set once it has to do with other processes, or waits.
+    pub member: Option<Box<Member>>,
+    pub turn: Turn,
+    /// The pid of the process whose dirty call it carries.
+    pub stands_for: Option<loomvm_terms::Term>,
     /// The first failure of the running call.
     failure: Option<Error>,
     /// The function of the first frame.
     #[cfg_attr(not(jit), allow(dead_code))]
     called: FuncId,
     stack: Stack,
-    globals: Vec<u64>,
+    globals: Box<[u64]>,
     /// Last, as all else may point into it.
     pub program: Program,
 }
@@ -67,6 +77,11 @@ const _: () = assert!(std::mem::offset_of!(Machine, heap) == BUMP_OFFSET);
 pub(crate) struct Rare {
     pub caught: exception::Caught,
     pub suspension: collect::Suspension,
+    pub call: Option<calls::Pending>,
+    /// That call has failed while the process waited.
+    pub has_call_failed: bool,
+    /// What the running export has left of itself.
+    pub suspended: Option<loomvm_abi::Task>,
 }
 
 // SAFETY: its pointers lead to what it owns alone, to its immutable program, or to objects and
@@ -75,11 +90,39 @@ unsafe impl Send for Machine {}
 
 impl Machine {
     pub fn new(program: &Program, limits: &Limits) -> Box<Self> {
+        let mut machine = Self::fresh(program, limits);
+        machine.meter.first_slice(&mut machine.context.reductions);
+        machine
+    }
+
+    /// One that shares its thread.
+    pub fn spawned(program: &Program, limits: &Limits) -> Box<Self> {
+        let mut machine = Self::fresh(program, limits);
+        machine.meter.share_thread();
+        machine.meter.first_slice(&mut machine.context.reductions);
+        machine
+    }
+
+    #[inline]
+    fn fresh(program: &Program, limits: &Limits) -> Box<Self> {
         let linked = program.linked();
-        let mut globals = linked.globals.clone();
         for _ in linked.module.globals.values().filter(|global| global.ty == Ty::Buffer) {
             buffers::held_null();
         }
+        // SAFETY: the machine keeps the program alive, which has the environment and the literals. Its hooks
+        // expect the heap in a machine.
+        let heap = unsafe { Heap::new(&linked.environment) };
+        let mut machine = Self::assemble(program.clone(), limits, heap, linked.globals[..].into());
+        machine.heap.set_budget(machine.memory.heap_budget());
+        if linked.settings.stress_collector {
+            machine.heap.stress();
+        }
+        machine
+    }
+
+    #[inline]
+    fn assemble(program: Program, limits: &Limits, heap: Heap, mut globals: Box<[u64]>) -> Box<Self> {
+        let linked = program.linked();
         let context = Context {
             call: Call { fail: record_failure },
             frame: null_mut(),
@@ -91,11 +134,12 @@ impl Machine {
             int_registers: [0; 16],
             float_registers: [0; 16],
         };
-        let mut machine = Box::new(Self {
+        Box::new(Self {
             context,
-            // SAFETY: the machine keeps the program alive, which has the environment and the literals. Its hooks
-            // expect the heap here.
-            heap: unsafe { Heap::new(&linked.environment) },
+            heap,
+            member: None,
+            turn: Turn::default(),
+            stands_for: None,
             rare: None,
             loop_registers: Default::default(),
             memory: Memory::new(limits),
@@ -108,14 +152,22 @@ impl Machine {
             called: FuncId::from_u32(0),
             stack: Stack::new(limits),
             globals,
-            program: program.clone(),
-        });
-        machine.heap.set_budget(machine.memory.heap_budget());
-        if linked.settings.stress_collector {
-            machine.heap.stress();
-        }
-        machine.meter.first_slice(&mut machine.context.reductions);
-        machine
+            program,
+        })
+    }
+
+    /// What is left of its own limits.
+    pub fn limits(&self) -> Limits {
+        let (fuel, deadline) = (self.meter.fuel(self.context.reductions), self.meter.deadline);
+        Limits { fuel, deadline, max_memory: self.memory.limit(), max_stack: self.stack.limit() }
+    }
+
+    pub fn failure_status(&self) -> Status {
+        if self.failure.is_some() { FAILED } else { OK }
+    }
+
+    pub fn forget_failure(&mut self) -> Option<Error> {
+        self.failure.take()
     }
 
     #[inline]
@@ -138,28 +190,36 @@ impl Machine {
         self.failure.get_or_insert(error);
     }
 
-    /// Records a failure if the deadline has passed or the call is cancelled.
+    /// Records a failure if the deadline has passed, the call is cancelled or the process must end.
     pub fn check_interrupts(&mut self) -> Status {
-        self.meter.check_interrupts().map_err(|error| self.fail(error)).map_or(FAILED, |()| OK)
+        self.meter
+            .check_interrupts()
+            .and_then(|()| self.check_fate())
+            .map_err(|error| self.fail(error))
+            .map_or(FAILED, |()| OK)
     }
 }
 
 impl Drop for Machine {
     fn drop(&mut self) {
+        self.member.iter_mut().for_each(|root| root.close_run());
         // SAFETY: whatever the host lent to a call that is still paused may be gone, and is not touched.
         // Each global holds a reference, and each state is its provider's.
         unsafe {
             self.abandon(false);
-            self.heap.clear();
             let call = self.as_call();
             let this = call.cast::<Self>();
-            let (program, globals, provider_states) = (&(*this).program, &(*this).globals, &(*this).provider_states);
+            let (program, globals) = (&(*this).program, &(*this).globals);
             for (global, _) in
                 program.linked().module.globals.values().enumerate().filter(|(_, global)| global.ty == Ty::Buffer)
             {
                 objects::release(call, globals[global], false);
             }
-            for (provider, &state) in program.providers().iter().zip(provider_states).rev() {
+            if self.has_pending_call() {
+                self.orphan_call();
+            }
+            self.heap.clear();
+            for (provider, &state) in self.program.providers().iter().zip(&self.provider_states).rev() {
                 provider.end_process(state);
             }
         }

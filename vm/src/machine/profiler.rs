@@ -54,6 +54,20 @@ impl Profiler {
         Self { times: HashMap::new(), since: Instant::now(), imports: HashMap::new() }
     }
 
+    /// The time since the last sample was not the process's.
+    pub fn skip_pause(&mut self) {
+        self.since = Instant::now();
+    }
+
+    pub fn merge_into(mut self, sum: &mut Option<Self>) {
+        self.add_imports(&[]);
+        sum.get_or_insert_with(Self::new).add(self);
+    }
+
+    fn add(&mut self, other: Self) {
+        other.times.into_iter().for_each(|(stack, time)| *self.times.entry(stack).or_default() += time);
+    }
+
     pub fn add_import_time(&mut self, import: ImportId, time: Duration) {
         *self.imports.entry(import).or_default() += time;
     }
@@ -92,8 +106,9 @@ impl Machine {
 
     /// What has been sampled since the last time, the longest first.
     pub fn take_profile(&mut self) -> Vec<Sample> {
-        let linked = self.linked();
+        let (linked, others) = (self.linked(), self.take_others_profile());
         let Some(profiler) = &mut self.profiler else { return Vec::new() };
+        others.into_iter().for_each(|others| profiler.add(others));
         profiler.add_imports(&[]);
         profiler.since = Instant::now();
         let describe = |((stack, leaf), time): ((Vec<Call>, Leaf), Duration)| {

@@ -4,7 +4,8 @@ use super::{Limits, Machine};
 use crate::{Error, ErrorKind};
 use loomvm_spec::frame::SLOT_BYTES;
 
-const FIRST_SLOTS: usize = 64;
+/// Small, since a million processes may each have one.
+const FIRST_SLOTS: usize = 15;
 /// A process that is not running keeps a stack of up to this size.
 const MOST_IDLE_SLOTS: usize = 1 << 17;
 
@@ -17,6 +18,10 @@ pub(super) struct Stack {
 impl Stack {
     pub fn new(limits: &Limits) -> Self {
         Self { slots: Vec::new(), most_slots: limits.max_stack / SLOT_BYTES }
+    }
+
+    pub fn limit(&self) -> usize {
+        self.most_slots * SLOT_BYTES
     }
 }
 
@@ -88,7 +93,7 @@ impl Machine {
         self.point_at(0);
     }
 
-    fn point_at(&mut self, frame: usize) {
+    pub(super) fn point_at(&mut self, frame: usize) {
         self.context.frame = self.stack_base().wrapping_add(frame);
         self.context.stack_end = self.stack_base().wrapping_add(self.stack.slots.capacity());
     }

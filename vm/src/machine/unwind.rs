@@ -25,6 +25,9 @@ impl Machine {
     pub(super) unsafe fn unwind(&mut self, place: Place) -> Result<State, Error> {
         // Taken now, so that it is not one of a finalizer below.
         let mut failure = self.take_failure();
+        if self.has_pending_call() {
+            self.abandon_call();
+        }
         let (linked, top, this) = (self.linked(), self.context.frame, std::ptr::from_mut(self));
         let (mut trace, mut handler) = (Trace::default(), None::<Handler>);
         // SAFETY: passed on from the caller. Each frame above the handler is visited once, and is then given up.
@@ -54,10 +57,13 @@ impl Machine {
         let error = match (failure, handler) {
             // SAFETY: the frames above the handler's have been given up.
             (Ok(exception), Some(handler)) => return Ok(unsafe { self.catch(exception, trace, handler) }),
-            (Ok(exception), None) => self.uncaught(exception, trace),
+            (Ok(exception), None) => {
+                self.note_exit(&exception, &trace);
+                self.uncaught(exception, trace)
+            }
             (Err(error), _) => trace.attach_to(linked, error),
         };
-        self.rare = None;
+        self.rare.take_if(|rare| rare.call.is_none());
         self.meter.end_slice(&mut self.context.reductions);
         self.free_stack();
         Err(error)

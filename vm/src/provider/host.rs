@@ -17,6 +17,7 @@ static HOST: Host = Host {
     provider_state,
     process_state,
     terms: &super::terms::TERMS,
+    processes: &crate::processes::services::PROCESSES,
 };
 
 loomvm_sdk::internal::inventory::submit!(loomvm_sdk::internal::LinkedHost(&HOST));

@@ -1,7 +1,7 @@
 //! Reads and checks a provider's C tables.
 
 use super::Signature;
-use crate::runtime::imports::Entry;
+use crate::runtime::imports::{Entry, Waiting};
 use crate::{Error, ErrorKind, Provider};
 use hashbrown::{HashMap, HashSet};
 use loomvm_abi::{self as abi, ABI_MAJOR, ABI_MINOR, Field, FunctionDescriptor, Str, TypeDescriptor};
@@ -180,13 +180,18 @@ unsafe fn read_export(row: &FunctionDescriptor, field_size: u32) -> Result<Expor
         let params = fields(row.params, row.param_count).map_err(in_function)?;
         let results = fields(row.results, row.result_count).map_err(in_function)?;
         let uniform = row.uniform.ok_or_else(|| in_function("it has no uniform entry".to_owned()))?;
-        let is_slow = row.flags & (abi::FLAG_DIRTY_CPU | abi::FLAG_DIRTY_IO) != 0;
+        let ways = [
+            (abi::FLAG_MAY_YIELD, Waiting::Yields),
+            (abi::FLAG_DIRTY_IO, Waiting::DirtyIo),
+            (abi::FLAG_DIRTY_CPU, Waiting::DirtyCpu),
+        ];
+        let waiting = ways.into_iter().find(|way| row.flags & way.0 != 0).map(|way| way.1);
         Ok(Export {
             doc: text(row.doc).map_err(in_function)?,
             signature: Signature::read(&params, &results).map_err(in_function)?,
             param_names: params.iter().map(|param| text(param.name)).collect::<Result<_, _>>().map_err(in_function)?,
             flags: row.flags,
-            entry: Entry::Native { uniform, direct: row.direct, is_slow },
+            entry: Entry::Native { uniform, direct: row.direct, waiting },
             name,
         })
     }

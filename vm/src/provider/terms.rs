@@ -58,6 +58,16 @@ unsafe fn detached_heap() -> Heap {
     unsafe { Heap::new(&DETACHED) }
 }
 
+/// A heap in which to put a message together, before it is copied out.
+pub(crate) fn scratch_heap() -> Heap {
+    // SAFETY: its users keep none of its terms, and never collect it.
+    unsafe { detached_heap() }
+}
+
+pub(crate) fn describe_term(heap: &mut Heap, term: Term) -> String {
+    describe(heap, term, LONGEST_REASON)
+}
+
 /// A copy that depends on no program.
 pub(crate) fn keep(heap: &mut Heap, term: Term) -> Outcome<OwnedTerm> {
     // SAFETY: the copy is given up.

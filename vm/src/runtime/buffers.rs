@@ -301,6 +301,38 @@ pub(crate) unsafe fn settle(machine: &mut Machine, still_valid: bool) {
     }
 }
 
+/// The host's writable bytes, each with the block that has a copy of them.
+pub(crate) struct Detached(Vec<(*mut u8, *const Block)>);
+
+/// Ends the host's loans before the call has begun, by copying.
+///
+/// # Safety
+/// The promise made to [`lend`] must still hold, and no two loans overlap.
+pub(crate) unsafe fn detach(machine: &mut Machine) -> Detached {
+    let copy = |&block: &*mut Block| {
+        // SAFETY: the list holds a reference to the block, and no code has seen it.
+        let header = unsafe { &mut *block };
+        header.owned.is_none().then_some(())?;
+        // SAFETY: passed on from the caller.
+        let copy = header.owned.insert(unsafe { bytes(&header.buffer) }.to_vec());
+        let lent = std::mem::replace(&mut header.buffer.data, copy.as_mut_ptr());
+        header.identity = block as usize;
+        header.buffer.is_writable.then_some((lent, block.cast_const()))
+    };
+    Detached(machine.host_buffers.0.iter().filter_map(copy).collect())
+}
+
+impl Detached {
+    /// # Safety
+    /// The host's bytes must still be borrowed, and the call have ended but not be settled.
+    pub unsafe fn write_back(&self) {
+        // SAFETY: passed on from the caller; a buffer keeps its length.
+        self.0.iter().for_each(|&(lent, block)| unsafe {
+            lent.copy_from_nonoverlapping((*block).buffer.data, (*block).buffer.readable)
+        });
+    }
+}
+
 /// # Safety
 /// The buffer must not be null, and nothing may write to it while the slice is used.
 pub(crate) unsafe fn bytes(buffer: &Buffer) -> &[u8] {

@@ -3,7 +3,7 @@
 use super::{buffers, objects};
 use crate::machine::Machine;
 use crate::{Error, ErrorKind};
-use loomvm_abi::{FAILED, OK, Reply, Status, UniformEntry};
+use loomvm_abi::{FAILED, OK, PENDING, Reply, Status, UniformEntry};
 use loomvm_lowering::bytecode::Import;
 use loomvm_sdk::Closure;
 use loomvm_spec::frame::{Context, ImportEntry, Service};
@@ -23,24 +23,36 @@ pub(crate) enum Entry {
     Native {
         uniform: UniformEntry,
         direct: *const c_void,
-        /// It is flagged as dirty, so a call may outlast a deadline.
-        is_slow: bool,
+        waiting: Option<Waiting>,
     },
     /// The program's registry keeps it alive.
     Closure(*const Closure),
     /// The optimizer replaces each call of this, and of the next.
     Builtin(&'static Builtin),
     Apply,
+    /// The halves of a call that may wait.
+    Begin(ImportId),
+    End,
+}
+
+/// Why a call may take long.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Waiting {
+    DirtyCpu,
+    DirtyIo,
+    Yields,
 }
 
 /// An import whose signature was found equal to its provider's.
 pub(crate) struct Binding {
     pub entry: Entry,
-    signature: Signature,
+    pub signature: Signature,
+    /// The imports that stand for it, if it may wait.
+    pub halves: Option<[ImportId; 2]>,
     /// The position and descriptor of each result whose type is another provider's. Safe code could
     /// have such a handle from an engine where that namespace means other code, so it is checked.
     foreign_results: Vec<(usize, usize)>,
-    has_terms: bool,
+    pub has_terms: bool,
     quick: Option<Quick>,
     /// Set if calls are timed for a profile.
     timed: Option<ImportId>,
@@ -64,14 +76,17 @@ struct Quick {
 
 impl Binding {
     pub fn new(import: &Import, entry: Entry, foreign_results: Vec<(usize, usize)>) -> Self {
-        let signature = import.signature.clone();
+        Self::of(import.signature.clone(), entry, foreign_results)
+    }
+
+    pub fn of(signature: Signature, entry: Entry, foreign_results: Vec<(usize, usize)>) -> Self {
         let result = match signature.results[..] {
             [] | [Ty::Ref(_)] => Some(Scalar::I64),
             [Ty::Scalar(scalar)] => Some(scalar),
             _ => None,
         };
         let quick = match (entry, result) {
-            (Entry::Native { uniform, is_slow: false, .. }, Some(result)) if signature.params.len() <= QUICK_ARGS => {
+            (Entry::Native { uniform, waiting: None, .. }, Some(result)) if signature.params.len() <= QUICK_ARGS => {
                 Some(Quick {
                     uniform,
                     masks: std::array::from_fn(|at| {
@@ -85,12 +100,16 @@ impl Binding {
         };
         let has_terms = signature.params.contains(&Ty::Term) || signature.results.contains(&Ty::Term);
         let quick = quick.filter(|_| foreign_results.is_empty() && !has_terms);
-        Self { entry, signature, quick, foreign_results, has_terms, timed: None }
+        Self { entry, signature, quick, foreign_results, has_terms, timed: None, halves: None }
     }
 
     /// Has each call timed for the profile of its process.
     pub fn time_as(&mut self, import: ImportId) {
         (self.quick, self.timed) = (None, Some(import));
+    }
+
+    pub fn waiting(&self) -> Option<Waiting> {
+        if let Entry::Native { waiting, .. } = self.entry { waiting } else { None }
     }
 
     pub fn is_quick(&self) -> bool {
@@ -109,7 +128,7 @@ impl Binding {
             || self.has_terms
             || params.iter().any(|ty| ty.scalar().is_some_and(Scalar::is_narrow_float));
         match self.entry {
-            Entry::Native { direct, is_slow: false, .. }
+            Entry::Native { direct, waiting: None, .. }
                 if !direct.is_null() && !needs_slots && self.timed.is_none() && self.foreign_results.is_empty() =>
             {
                 ImportEntry::Direct(direct)
@@ -132,17 +151,33 @@ impl Binding {
             (0..results.len()).for_each(|position| published.add(position).write(0));
             let timer = self.timed.map(|import| (import, Instant::now()));
             let status = match self.entry {
-                Entry::Native { uniform, is_slow: false, .. } => uniform(machine.cast(), slots, published),
-                Entry::Native { uniform, .. } => {
-                    uniform(machine.cast(), slots, published) | (*machine).check_interrupts()
-                }
+                Entry::Native { uniform, .. } => uniform(machine.cast(), slots, published),
+                Entry::Begin(import) => return (*machine).begin_call(import, slots),
+                Entry::End => (*machine).end_call(published),
                 Entry::Closure(closure) => (*closure).call(machine.cast(), slots, published),
                 Entry::Builtin(_) | Entry::Apply => unreachable!("no call of such an import is left"),
             };
-            let status = if self.has_terms { self.check_terms(&mut *machine, status, published) } else { status };
             if let Some(((import, began), profiler)) = timer.zip((*machine).profiler.as_mut()) {
                 profiler.add_import_time(import, began.elapsed());
             }
+            if status == PENDING && self.waiting() == Some(Waiting::Yields) {
+                status
+            } else {
+                self.conclude(machine, status, published)
+            }
+        }
+    }
+
+    /// Checks the results of a call that has ended with `status`, and brings them into the form that code expects.
+    ///
+    /// # Safety
+    /// They must be at `published`, and `machine` be the caller.
+    #[inline(always)]
+    pub unsafe fn conclude(&self, machine: *mut Machine, status: Status, published: *mut u64) -> Status {
+        let results = &self.signature.results;
+        // SAFETY: passed on from the caller.
+        unsafe {
+            let status = if self.has_terms { self.check_terms(&mut *machine, status, published) } else { status };
             let is_alien = |&(position, descriptor): &(usize, usize)| {
                 objects::referent(*published.add(position), false)
                     .is_some_and(|object| object.as_ref().descriptor as usize != descriptor)
@@ -211,7 +246,7 @@ impl Binding {
     /// Releases the results that a failed call had published (O32).
     #[cold]
     #[inline(never)]
-    unsafe fn discard(&self, machine: *mut Machine, published: *const u64) -> Status {
+    pub unsafe fn discard(&self, machine: *mut Machine, published: *const u64) -> Status {
         for (position, _) in
             self.signature.results.iter().enumerate().filter(|(_, ty)| ty.is_handle() || ty.is_buffer())
         {

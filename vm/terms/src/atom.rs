@@ -27,7 +27,9 @@ known_atoms! {
     BADARG "badarg" BADARITH "badarith" BADMAP "badmap" BADKEY "badkey" BADFUN "badfun" BADARITY "badarity"
     BADRECORD "badrecord" SYSTEM_LIMIT "system_limit" FUNCTION_CLAUSE "function_clause" OUT_OF_BOUNDS "out_of_bounds"
     UNREACHABLE "unreachable" PROVIDER_ERROR "provider_error" FILE "file" LINE "line" INCOMPLETE "incomplete"
-    UNDEF "undef"
+    UNDEF "undef" NORMAL "normal" KILL "kill" KILLED "killed" NOPROC "noproc" NOCATCH "nocatch" EXIT_SIGNAL "EXIT"
+    DOWN "DOWN" PROCESS "process" TRAP_EXIT "trap_exit" FLUSH "flush" INFO "info" TIMEOUT_VALUE "timeout_value"
+    PROVIDER_PANIC "provider_panic" NO_NODE "nonode@nohost"
 }
 
 /// The atoms after the known ones.

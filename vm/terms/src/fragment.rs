@@ -14,6 +14,8 @@ use std::ptr::null_mut;
 const PROVISIONAL_BASE: u64 = 1 << 62;
 /// A copy of at most this many words is made without looking for shared parts.
 const UNSHARED_WORDS: usize = 128;
+/// The most words that [`Heap::copy_small`] copies.
+const SMALL_WORDS: usize = 64;
 
 /// How a term is copied out of its heap.
 #[derive(Clone, Copy, Default)]
@@ -35,6 +37,9 @@ pub struct Fragment {
     has_arrays: bool,
     finalize: unsafe fn(*mut Heap, *mut Object),
 }
+
+// SAFETY: it owns its words, which never change, and what it shares is counted atomically.
+unsafe impl Send for Fragment {}
 
 impl Fragment {
     /// Copies `term`. `heap` takes the failure and pays for the work; the term may be anywhere.
@@ -108,6 +113,47 @@ impl Drop for Fragment {
     fn drop(&mut self) {
         // SAFETY: it holds these references, and the hook accepts a null heap.
         self.resources().for_each(|(_, resource)| unsafe { resource.release(self.finalize, null_mut()) });
+    }
+}
+
+impl Heap {
+    /// Copies a small term of plain parts from another heap, with no fragment between. None for any other term.
+    /// What is in `literals` stays there.
+    #[inline]
+    pub fn copy_small(&mut self, term: Term, literals: &Literals) -> Option<Term> {
+        if term.is_immediate() {
+            return Some(term);
+        }
+        // SAFETY: the copy is a term.
+        self.copy_within(term.word(), literals, &mut { SMALL_WORDS }).map(|word| unsafe { Term::from_word(word) })
+    }
+
+    /// The words that are left bound its depth. What it has made when it gives up is garbage.
+    fn copy_within(&mut self, word: u64, literals: &Literals, words_left: &mut usize) -> Option<u64> {
+        if literals.contains(word) {
+            return Some(word);
+        }
+        let (first, tag) = ((word & !PRIMARY_MASK) as *const u64, word & PRIMARY_MASK);
+        // SAFETY: the word is that of a live term, and the copy has its size.
+        unsafe {
+            let has_terms = tag == LIST_TAG || holds_terms(*first) && !has_kind(*first, Kind::Array);
+            let is_bytes = tag == BOXED_TAG && has_kind(*first, Kind::HeapBinary);
+            if !(has_terms || is_bytes || has_kind(*first, Kind::Reference) || has_kind(*first, Kind::Float)) {
+                return None;
+            }
+            let count = if tag == LIST_TAG { 2 } else { 1 + count_of(*first) };
+            *words_left = words_left.checked_sub(count)?;
+            let copy = self.allocate(count);
+            for position in 0..count {
+                let part = *first.add(position);
+                let is_child = has_terms && matches!(part & PRIMARY_MASK, LIST_TAG | BOXED_TAG);
+                *copy.add(position) = if is_child { self.copy_within(part, literals, words_left)? } else { part };
+            }
+            if is_bytes {
+                *copy.add(DATA_WORD) = copy.add(HEAP_BINARY_HEAD) as u64;
+            }
+            Some(copy as u64 + tag)
+        }
     }
 }
 

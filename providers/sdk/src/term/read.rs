@@ -15,7 +15,7 @@ use std::mem::{ManuallyDrop, MaybeUninit};
 // Invariant: `word` is a term of `env` for all of `'a`. If that is null, the term is of an owned copy.
 #[derive(Clone, Copy)]
 pub struct Term<'a> {
-    pub(super) word: abi::Term,
+    pub(crate) word: abi::Term,
     pub(super) env: *mut abi::Env,
     pub(super) lifetime: PhantomData<&'a ()>,
 }

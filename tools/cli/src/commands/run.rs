@@ -37,7 +37,7 @@ pub struct Run {
     /// Fail after this many reductions: calls and trips of loops
     #[arg(long, value_name = "N")]
     fuel: Option<u64>,
-    /// Limit the stack and buffers together, such as 256M
+    /// Limit stacks, terms and buffers together, such as 256M
     #[arg(long, value_name = "SIZE", value_parser = arguments::size)]
     max_memory: Option<usize>,
     /// Limit the stack [default: 1G]
@@ -46,6 +46,9 @@ pub struct Run {
     /// Limit the atoms that the program adds
     #[arg(long, value_name = "N", default_value_t = Settings::default().max_atoms)]
     max_atoms: usize,
+    /// How many threads run spawned processes [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
     /// Collect terms at every safepoint
     #[arg(long, hide = true)]
     stress_collector: bool,
@@ -85,6 +88,7 @@ impl Run {
             profile: self.profile.is_some(),
             perf_map: self.perf_map,
             max_atoms: self.max_atoms,
+            threads: self.threads.and_then(|threads| usize::from(threads).try_into().ok()),
             stress_collector: self.stress_collector,
             ..self.tier.into()
         });
@@ -107,6 +111,9 @@ impl Run {
         let mut process = program.process_with(&limits)?;
         // Results are printed after all that the program and its finalizers print.
         let output = process.call(entry, &mut args).map(|results| lines(&mut process, results));
+        // After a success, deinitializers may still want them.
+        let ended = if output.is_err() || self.profile.is_some() { process.end_spawned() } else { Ok(()) };
+        let output = output.and_then(|lines| ended.map(|()| lines));
         let reported = self.report(&mut process);
         // Whoever read what `io` printed has stopped, as `head` does.
         let output = output.map_err(|error| match error.kind() {

@@ -3,7 +3,7 @@
 use crate::machine::{Machine, module_name};
 use loomvm_spec::ids::Loc;
 use loomvm_spec::term::MOST_CLOSURE_ARGS;
-use loomvm_terms::builtins::{self, Builtin};
+use loomvm_terms::builtins::Builtin;
 use loomvm_terms::{Heap, Outcome, Term, atoms, ops};
 use smallvec::SmallVec;
 
@@ -61,7 +61,7 @@ pub(super) fn resolve(machine: &mut Machine, module: Term, function: Term, list:
 }
 
 fn find_builtin(heap: &mut Heap, (module, name): (&str, &str), arity: usize) -> Outcome<&'static Builtin> {
-    builtins::find(module, name, arity).ok_or_else(|| heap.error(atoms::UNDEF))
+    crate::processes::builtins::find(module, name, arity).ok_or_else(|| heap.error(atoms::UNDEF))
 }
 
 pub(super) fn builtin(heap: &mut Heap, module: Term, function: Term, list: Term) -> Outcome {

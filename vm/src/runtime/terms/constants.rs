@@ -101,7 +101,8 @@ pub(crate) fn environment(atoms: Arc<AtomQuota>) -> Environment {
 
 /// # Safety
 /// `heap` must be that of a process, which waits for the hook.
-unsafe fn machine_of<'a>(heap: *mut Heap) -> &'a mut Machine {
+#[inline(always)]
+pub(crate) unsafe fn machine_of<'a>(heap: *mut Heap) -> &'a mut Machine {
     // SAFETY: that is where a machine has its heap.
     unsafe { &mut *heap.byte_sub(BUMP_OFFSET).cast() }
 }

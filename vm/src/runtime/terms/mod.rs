@@ -7,5 +7,5 @@ mod scan;
 mod services;
 
 pub(crate) use apply::misapply;
-pub(crate) use constants::{ProgramTerms, environment};
+pub(crate) use constants::{ProgramTerms, environment, machine_of};
 pub(crate) use services::{refill, row, service, service_of, unbox_service};

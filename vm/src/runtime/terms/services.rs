@@ -167,6 +167,12 @@ unsafe fn in_process(machine: &mut Machine, row: TermOp, operands: [u64; 3]) -> 
         }
         TermOp::Stack => machine.caught_stack()?,
         TermOp::Resumed => machine.rare().suspension.result.take().unwrap_or(Term::NIL),
+        TermOp::Deadline => return machine.deadline_in(operands[0] as i64).map(|due| due as u64),
+        TermOp::NextMessage => {
+            return machine.next_message(operands[0] as i64, operands[1] as i64, term(2)).map(|number| number as u64);
+        }
+        TermOp::PeekMessage => machine.peek_message(operands[0] as i64),
+        TermOp::TakeMessage => machine.take_message(operands[0] as i64),
         TermOp::Resolve => apply::resolve(machine, term(0), term(1), term(2))?,
         TermOp::ApplyBuiltin => apply::builtin(heap, term(0), term(1), term(2))?,
         TermOp::Arity => return apply::arity(machine, term(0), term(1)),
@@ -207,7 +213,7 @@ pub(crate) fn service(linked: &Linked, op: Op) -> Service {
             service_of, row, TermOp: Add Sub Mul Fdiv Div Rem Band Bor Bxor Bsl Bsr Neg Bnot Eq Like Lt BoxInt BoxFloat BoxBool
             BoxBuffer UnboxInt UnboxFloat UnboxBool UnboxBuffer Require Element With Size Cons Head Tail Captured Map MapFind
             MapPut MapUpdate Array ArrayGet ArraySet Raise Reraise Class Reason Stack MapGet Sqrt Resolve ApplyBuiltin Arity
-            BadApply Lookup Slice Replace Scan Resumed
+            BadApply Lookup Slice Replace Scan Resumed Deadline NextMessage PeekMessage TakeMessage
         ),
         Op::Is(_) => is,
         Op::HasHeader(_) => has_header,

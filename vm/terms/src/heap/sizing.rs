@@ -2,8 +2,8 @@
 
 use super::WORD;
 
-/// With its header, a quarter of what an idle process may cost.
-const FIRST_CHUNK: usize = 30;
+/// Enough for a closure and a message, which is all that many an idle process has.
+const FIRST_CHUNK: usize = 13;
 /// A process that allocates fewer words is never collected.
 pub(super) const LEAST_NURSERY: usize = 256;
 /// The words of a nursery that stays in the processor's second cache.
