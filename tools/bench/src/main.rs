@@ -6,6 +6,7 @@ mod engines;
 mod kernels;
 mod report;
 mod startup;
+mod processes;
 mod terms;
 mod wasm;
 
@@ -32,6 +33,15 @@ enum Task {
         /// How often to run each; the least time counts
         #[arg(short, long, default_value_t = 7)]
         runs: u32,
+    },
+    /// Races messages and spawns against Erlang/OTP, whose `erl` and `erlc` must be on the path
+    Processes {
+        /// How often to run each; the least time counts
+        #[arg(short, long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+        runs: u32,
+        /// The loomvm binary, rather than a release build of this checkout
+        #[arg(long)]
+        loomvm: Option<PathBuf>,
     },
     /// Races programs on terms against Erlang/OTP, whose `erl`, `erlc` and `escript` must be on the path
     Terms {
@@ -76,6 +86,7 @@ fn main() -> Result<()> {
     match cli.task {
         Some(Task::Boundary { runs }) => boundary::race(runs)?,
         Some(Task::Wasm { engine, module, argument }) => println!("{}", wasm::run(engine, &module, argument)?),
+        Some(Task::Processes { runs, loomvm }) => processes::race(runs, loomvm)?,
         Some(Task::Terms { programs, runs, loomvm }) => terms::race(&programs, runs, loomvm)?,
         None => race(cli.race)?,
     }

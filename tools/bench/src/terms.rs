@@ -10,10 +10,10 @@ use std::time::Instant;
 
 const TIERS: [Engine; 3] = [Engine::Auto, Engine::Jit, Engine::Interp];
 
-struct Run {
-    printed: String,
+pub struct Run {
+    pub printed: String,
     seconds: f64,
-    peak_mib: f64,
+    pub peak_mib: f64,
 }
 
 pub fn race(only: &[String], runs: u32, loomvm: Option<PathBuf>) -> Result<()> {
@@ -72,7 +72,7 @@ fn in_otp(module: &str, folder: &Path) -> Result<Run> {
     Ok(Run { printed: printed.to_owned(), seconds: micros.parse::<f64>()? / 1e6, ..run })
 }
 
-fn measure(command: &mut Command) -> Result<Run> {
+pub fn measure(command: &mut Command) -> Result<Run> {
     let start = Instant::now();
     let mut child = command.stdout(Stdio::piped()).spawn().with_context(|| format!("cannot start {command:?}"))?;
     let printed = std::io::read_to_string(child.stdout.take().context("it is piped")?)?.trim().to_owned();

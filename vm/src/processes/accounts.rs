@@ -33,6 +33,8 @@ pub(crate) struct Turn {
     pub(super) has_fetched_late: bool,
     /// It is a root that a worker runs.
     pub(super) is_away: bool,
+    /// It lets others run at its next safepoint.
+    pub(super) gives_way: bool,
     /// It has had its break at this safepoint.
     pub(super) has_yielded: bool,
 }

@@ -10,6 +10,8 @@ use thin_vec::ThinVec;
 
 /// How many of its latest references a process remembers the age of.
 const MOST_MARKS: usize = 8;
+/// A sender that finds this many messages unread ends its turn, so that their receiver can catch up.
+const FLOOD: usize = 256;
 /// An empty queue keeps room for this many messages.
 const KEPT_ROOM: usize = 1024;
 
@@ -133,6 +135,7 @@ impl Machine {
         if deadline != NO_DEADLINE {
             member.set_alarm(deadline, now);
         }
+        self.heap.note_wait();
         self.stop_soon();
         Ok(0)
     }
@@ -197,15 +200,20 @@ impl Machine {
         // Its inbox was empty, and nobody else can touch its heap.
         let receiver = task.machine();
         let copy = receiver.heap.copy_small(message, &self.program.linked().terms().area);
-        let sent = copy.map_or_else(|| self.send_packed(to, message), |copy| Ok(receiver.member().mailbox.push(copy)));
+        let is_delivered = copy.map(|copy| receiver.member().mailbox.push(copy)).is_some();
+        let sent = if is_delivered { Ok(()) } else { self.send_packed(to, message) };
         run.resume(Sleeper::Task(task), wait);
         sent
     }
 
     fn send_packed(&mut self, to: Pid, message: Term) -> Outcome<()> {
         let (run, message) = (self.run(), self.pack(message)?);
-        if let Some(locked) = to.lock_in(run) {
-            run.post(locked, message);
+        let Some(locked) = to.lock_in(run) else { return Ok(()) };
+        let is_flooding = locked.inbox.len() >= FLOOD;
+        run.post(locked, message);
+        if is_flooding {
+            self.turn.gives_way = true;
+            self.stop_soon();
         }
         Ok(())
     }

@@ -169,6 +169,14 @@ impl Machine {
         if member.wait.is_some() || member.newborn.is_some() {
             return Ok(true);
         }
+        if std::mem::take(&mut self.turn.gives_way)
+            && let Some(worker) = self.run().worker()
+        {
+            worker.share_next();
+            if worker.is_wanted() {
+                return Ok(true);
+            }
+        }
         if std::mem::take(&mut self.turn.has_yielded) || self.context.reductions >= 0 {
             return Ok(false);
         }

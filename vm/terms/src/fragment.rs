@@ -239,7 +239,7 @@ impl Copier<'_> {
         // SAFETY: the word was read from a live term.
         unsafe {
             let count = if word & PRIMARY_MASK == LIST_TAG { 2 } else { 1 + count_of(*first) };
-            heap.reserve(&mut self.words, if position == 0 { count.max(16) } else { count })?;
+            heap.reserve(&mut self.words, if position == 0 { count.max(5) } else { count })?;
             self.words.extend_from_slice(std::slice::from_raw_parts(first, count));
             if word & PRIMARY_MASK == BOXED_TAG {
                 self.has_arrays |= has_kind(*first, Kind::Array);

@@ -174,6 +174,8 @@ impl Selector<'_> {
         match self.runtime.import(import) {
             ImportEntry::Direct(function) => self.call_direct(function as usize, inst, results_at),
             ImportEntry::Slots(Service { function, detail }) => {
+                // The call may ask for a safepoint.
+                self.spends = true;
                 self.reserve_outgoing(inst.args.len() + inst.results.len());
                 for (&arg, slot) in inst.args.iter().zip(0..) {
                     let register = self.canonical(arg);

@@ -105,6 +105,12 @@ impl Heap {
         self.attention |= WANTS_COLLECTION;
     }
 
+    /// Its process waits. One that does so often shares the cache with others, so its nursery stays small.
+    #[inline]
+    pub fn note_wait(&mut self) {
+        self.mature.iter_mut().for_each(|mature| mature.sizing.forget_fills());
+    }
+
     /// Wants a collection, which will be major.
     pub fn want_major_collection(&mut self) {
         self.mature().wants_major = true;

@@ -67,6 +67,10 @@ impl Sizing {
         self.nursery = wanted.min(LARGE_NURSERY.max(old / 4)).min(budget / 8 / WORD).max(LEAST_NURSERY);
     }
 
+    pub fn forget_fills(&mut self) {
+        self.fills = 0;
+    }
+
     fn count_fill(&mut self, enough: u8) -> bool {
         self.fills = if self.fills + 1 >= enough { 0 } else { self.fills + 1 };
         self.fills == 0
