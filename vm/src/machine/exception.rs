@@ -1,12 +1,10 @@
 //! A failure as an exception: its class, reason and stack for a handler, and the host's error if none takes it.
 
 use super::Machine;
-use super::frames::{self, Call};
+use super::frames::{self, Call, Frame, Stop};
 use crate::program::Linked;
 use crate::{Error, ErrorKind, StackFrame};
-use loomvm_lowering::bytecode::Linkage;
 use loomvm_spec::Trap;
-use loomvm_spec::ids::Location;
 use loomvm_spec::term::external::MOST_ATOM_CHARS;
 use loomvm_terms::{Cause, Class, Heap, Outcome, Term, atoms};
 use smallvec::SmallVec;
@@ -25,39 +23,49 @@ pub(super) enum Exception {
     Reraised(Class, Term, Term),
 }
 
-/// The innermost calls of the source.
+/// The innermost frames of a failure. Few handlers read the stack, so the calls of the source are found only then.
 #[derive(Default)]
 pub(super) struct Trace {
-    calls: SmallVec<[Call; TRACED_IN_TERM]>,
-    omitted: usize,
-    /// Where a guarded region is, until the function that it belongs to is reached.
-    inside: Option<Location>,
+    stops: Vec<Stop>,
+    /// How many calls of the source all frames stand for, kept or not.
+    depth: usize,
 }
 
 impl Trace {
-    pub fn push(&mut self, linked: &Linked, (function, at): Call) {
-        let at = self.inside.take().unwrap_or(at);
-        if linked.module.functions[function].linkage.contains(Linkage::REGION) {
-            self.inside = Some(at);
-        } else if self.calls.len() < TRACED_IN_ERROR {
-            self.calls.push((function, at));
-        } else {
-            self.omitted += 1;
+    #[inline]
+    pub fn push(&mut self, frame: &Frame<'_>) {
+        if self.depth < TRACED_IN_ERROR {
+            self.stops.push(frame.stop());
         }
+        self.depth += frame.depth();
     }
 
     pub fn len(&self) -> usize {
-        self.calls.len()
+        self.depth
+    }
+
+    fn calls(&self, linked: &Linked) -> Vec<Call> {
+        // Where a guarded region is, until the function that it belongs to is reached.
+        let (mut calls, mut inside) = (Vec::new(), None);
+        for &stop in &self.stops {
+            stop.for_each_call(linked, |(function, at)| {
+                let at = inside.take().unwrap_or(at);
+                if frames::is_region(linked, function) { inside = Some(at) } else { calls.push((function, at)) }
+            });
+        }
+        calls.truncate(TRACED_IN_ERROR);
+        calls
     }
 
     pub fn attach_to(&self, linked: &Linked, error: Error) -> Error {
-        error.with_stack(self.calls.iter().map(|&call| frames::describe(linked, call)).collect(), self.omitted)
+        let stack = self.calls(linked).into_iter().map(|call| frames::describe(linked, call)).collect();
+        error.with_stack(stack, self.depth.saturating_sub(TRACED_IN_ERROR))
     }
 
     /// `[{Module, Function, Arity, [{file, File}, {line, Line}]}]`
     fn to_term(&self, linked: &Linked, heap: &mut Heap) -> Outcome {
         let mut entries = SmallVec::<[Term; TRACED_IN_TERM]>::new();
-        for &(function, at) in self.calls.iter().take(TRACED_IN_TERM) {
+        for (function, at) in self.calls(linked).into_iter().take(TRACED_IN_TERM) {
             let (function, file) = (&linked.module.functions[function], &linked.module.files[at.file]);
             let [module, name] = [module_name(file), &function.symbol]
                 .map(|name| name.chars().take(MOST_ATOM_CHARS).collect::<String>());
@@ -89,6 +97,8 @@ pub(crate) struct Caught {
     /// Where it was first raised, and the error that it was. An `after` passes it on with these intact.
     trace: Trace,
     typed: Option<Error>,
+    /// The memory of an earlier trace, for the next.
+    spare: Vec<Stop>,
 }
 
 impl Caught {
@@ -99,6 +109,7 @@ impl Caught {
 
 impl Machine {
     /// Empties the failure channel. An error is one that cannot be caught.
+    #[inline]
     pub(super) fn take_failure(&mut self) -> Result<Exception, Error> {
         if let Some(trap) = Trap::from_code(std::mem::take(&mut self.context.trap)) {
             self.fail(Error::of_trap(trap));
@@ -133,18 +144,30 @@ impl Machine {
         self.take_failure().map_or_else(|error| error, |exception| self.uncaught(exception, Trace::default()))
     }
 
+    /// An empty trace. A process that keeps catching allocates none.
+    #[inline]
+    pub(super) fn new_trace(&mut self) -> Trace {
+        let mut stops = self.rare.as_mut().map(|rare| std::mem::take(&mut rare.caught.spare)).unwrap_or_default();
+        stops.clear();
+        Trace { stops, depth: 0 }
+    }
+
     /// Keeps an exception for the handler that is about to run.
+    #[inline]
     pub(super) fn remember(&mut self, exception: Exception, trace: Trace) {
         let (class, reason, typed) = match exception {
             Exception::Typed(error) => (Class::Error, reason_of(&mut self.heap, &error), Some(error)),
             Exception::Raised(class, reason) => (class, reason, None),
             Exception::Reraised(class, reason, stack) => {
                 let caught = &mut self.rare().caught;
+                caught.spare = trace.stops;
                 return (caught.terms, caught.stack) = (Some((class.term(), reason)), Some(stack));
             }
         };
-        self.rare().caught =
-            Caught { terms: Some((class.term(), reason)), stack: None, is_reraising: false, trace, typed };
+        let caught = &mut self.rare().caught;
+        (caught.terms, caught.stack, caught.is_reraising) = (Some((class.term(), reason)), None, false);
+        caught.typed = typed;
+        caught.spare = std::mem::replace(&mut caught.trace, trace).stops;
     }
 
     /// The stack of what was caught last.

@@ -5,6 +5,7 @@ use crate::StackFrame;
 use crate::interp::{HOST_CALLER, NATIVE_CALLER};
 use crate::program::{Linked, Target};
 use cranelift_entity::PrimaryMap;
+use loomvm_lowering::bytecode::Linkage;
 use loomvm_spec::Ty;
 use loomvm_spec::frame::{HEADER_SLOTS, POSITION_SLOT, RETURN_SLOT, SEEN_MARK};
 use loomvm_spec::ids::{FuncId, Loc, Location};
@@ -46,6 +47,7 @@ impl Frame<'_> {
     }
 
     /// Visits each word that may hold a reference, with whether it is a pointer.
+    #[inline]
     pub fn for_each_root(&self, mut visit: impl FnMut(u64, bool)) {
         // SAFETY: by the invariant, the slots that the record names have been written.
         let mut slot = |slot: usize, ty: Ty| visit(unsafe { *self.slots.add(slot) }, ty.is_pointer());
@@ -82,17 +84,81 @@ impl Frame<'_> {
 
     /// The calls that were inlined where the frame is, innermost first, and then its own.
     pub fn calls(&self) -> impl Iterator<Item = Call> {
-        let (function, locations, loc): (FuncId, &PrimaryMap<Loc, Location>, Loc) = match self.record {
-            Record::Entry(target) => {
-                let body = self.linked.module.functions[target.function].body.as_ref();
-                (target.function, &body.expect("only a defined function is entered").locations, Loc::from_u32(0))
-            }
-            Record::Site(found) => (found.table.function, &found.table.locations, found.site.loc),
-        };
-        std::iter::successors(Some(locations[loc]), |at| at.inlined.map(|inlined| locations[inlined.call]))
-            .filter(|at| at.column != Location::LEFT)
-            .map(move |at| (at.inlined.map_or(function, |inlined| inlined.callee), Location { inlined: None, ..at }))
+        match self.record {
+            Record::Entry(target) => calls_at_entry(self.linked, target.function),
+            Record::Site(found) => found.calls(),
+        }
     }
+
+    /// How many of its calls a stack trace lists.
+    #[inline]
+    pub fn depth(&self) -> usize {
+        match self.record {
+            Record::Entry(_) => depth(self.linked, self.calls()),
+            Record::Site(found) => found.depth,
+        }
+    }
+
+    #[inline]
+    pub fn stop(&self) -> Stop {
+        match self.record {
+            Record::Entry(target) => Stop::Entry(target.function),
+            Record::Site(found) => Stop::Site(found.address),
+        }
+    }
+}
+
+/// Where a frame was. It outlives the frame, as a program keeps all its code.
+#[derive(Clone, Copy)]
+pub(super) enum Stop {
+    Entry(FuncId),
+    Site(usize),
+}
+
+impl Stop {
+    /// Visits what [`Frame::calls`] gave.
+    pub fn for_each_call(self, linked: &Linked, visit: impl FnMut(Call)) {
+        match self {
+            Self::Entry(function) => calls_at_entry(linked, function).for_each(visit),
+            Self::Site(address) => sites::find(linked, address).calls().for_each(visit),
+        }
+    }
+}
+
+/// The calls at one place of a function's code, innermost first.
+pub(super) struct Calls<'a> {
+    pub function: FuncId,
+    pub locations: &'a PrimaryMap<Loc, Location>,
+    pub next: Option<Loc>,
+}
+
+impl Iterator for Calls<'_> {
+    type Item = Call;
+
+    fn next(&mut self) -> Option<Call> {
+        loop {
+            let at = self.locations[self.next?];
+            self.next = at.inlined.map(|inlined| inlined.call);
+            if at.column != Location::LEFT {
+                let function = at.inlined.map_or(self.function, |inlined| inlined.callee);
+                return Some((function, Location { inlined: None, ..at }));
+            }
+        }
+    }
+}
+
+fn calls_at_entry(linked: &Linked, function: FuncId) -> Calls<'_> {
+    let body = linked.module.functions[function].body.as_ref().expect("only a defined function is entered");
+    Calls { function, locations: &body.locations, next: Some(Loc::from_u32(0)) }
+}
+
+/// Whether `function` is the body of an `exc.try`, which is no call of the source.
+pub(super) fn is_region(linked: &Linked, function: FuncId) -> bool {
+    linked.module.functions[function].linkage.contains(Linkage::REGION)
+}
+
+pub(super) fn depth(linked: &Linked, calls: impl Iterator<Item = Call>) -> usize {
+    calls.filter(|call| !is_region(linked, call.0)).count()
 }
 
 pub(crate) fn describe(linked: &Linked, (function, at): Call) -> StackFrame {

@@ -1,5 +1,6 @@
 //! Finds the record of a site by its address. Collections and exceptions ask often, so each thread keeps the latest.
 
+use super::frames::{self, Calls};
 use crate::program::Linked;
 use loomvm_spec::ids::FuncId;
 use loomvm_spec::sites::{Site, SiteTable};
@@ -19,6 +20,14 @@ pub(super) struct Found {
     pub term_slots: Vec<u32>,
     pub term_registers: u16,
     pub catches: Option<FuncId>,
+    /// How many of its calls a stack trace lists.
+    pub depth: usize,
+}
+
+impl Found {
+    pub fn calls(&self) -> Calls<'_> {
+        Calls { function: self.table.function, locations: &self.table.locations, next: Some(self.site.loc) }
+    }
 }
 
 thread_local! {
@@ -26,6 +35,7 @@ thread_local! {
 }
 
 /// The site of `linked` at `address`.
+#[inline]
 pub(super) fn find(linked: &Linked, address: usize) -> Rc<Found> {
     let cached = LATEST.try_with(|latest| {
         let entry = &latest[address.wrapping_mul(0x9e37_79b9) >> 16 & (KEPT - 1)];
@@ -45,5 +55,8 @@ fn look_up(linked: &Linked, address: usize) -> Rc<Found> {
     let (site, (term_slots, term_registers)) =
         (*table.at(offset).expect("code stops only at its sites"), table.terms.at(offset));
     let catches = table.handlers.binary_search_by_key(&offset, |handler| handler.0).ok().map(|at| table.handlers[at].1);
-    Rc::new(Found { address, program: linked.serial, table, site, term_slots, term_registers, catches })
+    let mut found =
+        Found { address, program: linked.serial, table, site, term_slots, term_registers, catches, depth: 0 };
+    found.depth = frames::depth(linked, found.calls());
+    Rc::new(found)
 }

@@ -21,19 +21,19 @@ impl Machine {
     ///
     /// # Safety
     /// The context's frame must be at `place`.
-    #[cold]
+    #[inline(never)]
     pub(super) unsafe fn unwind(&mut self, place: Place) -> Result<State, Error> {
         // Taken now, so that it is not one of a finalizer below.
         let mut failure = self.take_failure();
         if self.has_pending_call() {
             self.abandon_call();
         }
+        let (mut trace, mut handler) = (self.new_trace(), None::<Handler>);
         let (linked, top, this) = (self.linked(), self.context.frame, std::ptr::from_mut(self));
-        let (mut trace, mut handler) = (Trace::default(), None::<Handler>);
         // SAFETY: passed on from the caller. Each frame above the handler is visited once, and is then given up.
         unsafe {
             frames::walk(linked, top, place, |frame| {
-                frame.calls().for_each(|call| trace.push(linked, call));
+                trace.push(&frame);
                 if handler.is_none() && failure.is_ok() && frame.slots != top {
                     handler = frame.handler().map(|(callee, slots)| (frame.place, callee, slots));
                 }

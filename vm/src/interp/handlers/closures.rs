@@ -17,6 +17,7 @@ const SEVERAL: u64 = 1;
 
 /// One call of a closure.
 pub(crate) struct ApplySite {
+    #[cfg_attr(not(jit), allow(dead_code))]
     pub loc: Loc,
     shape: u64,
     /// The address of the program's first function.
