@@ -21,6 +21,8 @@ const MEDIUM: usize = 160;
 const LARGE: usize = 1000;
 /// What any function may grow by, beyond twice its own size.
 const ALLOWANCE: usize = 1200;
+/// What is kept for tiny callees, which the last large ones bring with them.
+const RESERVE: usize = 2400;
 
 /// Which calls to consider.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,6 +35,7 @@ pub enum Calls {
 /// Inlines into `body`, which is that of `function`.
 pub fn inline(module: &Module, function: FuncId, body: &mut Body, calls: Calls) {
     let mut budget = ALLOWANCE + if calls == Calls::All { 2 * body.size() } else { 0 };
+    let mut reserve = RESERVE;
     let results = &module.functions[function].signature.results;
     for _ in 0..MAX_DEPTH {
         if calls == Calls::All {
@@ -41,7 +44,8 @@ pub fn inline(module: &Module, function: FuncId, body: &mut Body, calls: Calls) 
         body.blocks.keys().for_each(|block| tail::spell_out(body, block, results, Hints::TAIL));
         let mut sites = candidates(module, function, body, calls);
         sites.sort_by_key(|site| (site.size > TINY, std::cmp::Reverse(site.depth), site.size));
-        sites.retain(|site| budget.checked_sub(site.size).map(|rest| budget = rest).is_some());
+        let pay = |funds: &mut usize, size: usize| funds.checked_sub(size).map(|rest| *funds = rest).is_some();
+        sites.retain(|site| pay(&mut budget, site.size) || site.size <= 2 * TINY && pay(&mut reserve, site.size));
         if sites.is_empty() {
             break;
         }
