@@ -71,7 +71,7 @@ fn every_code_has_a_wrong_example_that_gives_it_and_a_right_one_that_is_clean() 
 
 #[test]
 fn the_programs_of_the_guides_are_canonical_and_pass() {
-    for page in ["language", "ownership", "checking"] {
+    for page in ["language", "ownership", "checking", "terms", "processes"] {
         let markdown = std::fs::read_to_string(root().join(format!("docs/{page}.md"))).unwrap();
         for (_, text) in blocks(&markdown).into_iter().filter(|block| block.0 == "loom") {
             let folder = Folder::with(&[("a.loom", text)]);

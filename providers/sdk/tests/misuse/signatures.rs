@@ -6,7 +6,7 @@ mod p0 {
 
 #[loomvm_sdk::provider(namespace = "p")]
 mod p1 {
-    #[export]
+    #[export(pure)]
     async fn f() {}
 }
 
