@@ -146,7 +146,9 @@ impl Meter {
         let mut usual = if is_interpreting || is_forced { self.interpreted_slice } else { LONG_SLICE };
         if self.is_paced() {
             let now = Instant::now();
-            let fitting = self.pace.1.map_or(self.pace.0, |began| {
+            // A process that waits in every slice is never timed, and must still leave the first pace.
+            let untimed = (self.pace.0 * 2).min(SPAWNED_PACE).max(self.pace.0);
+            let fitting = self.pace.1.map_or(untimed, |began| {
                 let fitting = u128::from(self.slice) * RESPONSE.as_nanos() / (now - began).as_nanos().max(1);
                 fitting.min(u128::from(self.pace.0) * 2) as u64
             });

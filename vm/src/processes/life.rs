@@ -13,7 +13,7 @@ use loomvm_spec::ids::FuncId;
 use loomvm_terms::{Cause, Class, CopyOptions, Fragment, Term, atoms};
 use std::io::Write;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{AcqRel, Relaxed};
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 /// In a run with more processes, which the caches cannot hold anyway, those that sleep take their small form.
 const FEW_PROCESSES: usize = 4096;
@@ -217,7 +217,7 @@ fn end(task: Task, failure: Option<Error>) {
         crowd.vacate(pid.index());
     }
     run.release();
-    if crowd.children.fetch_sub(1, AcqRel) == 1 {
+    if crowd.children.fetch_sub(1, SeqCst) == 1 && run.is_ending() {
         run.quiet.notify(usize::MAX);
     }
 }

@@ -12,7 +12,7 @@ use crossbeam_utils::sync::ShardedLock;
 use event_listener::Event;
 use hashbrown::HashMap;
 use loomvm_terms::Fragment;
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{AcqRel, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::task::Waker;
@@ -121,11 +121,11 @@ impl Run {
 
     #[inline]
     pub(super) fn is_ending(&self) -> bool {
-        self.is_ending.load(Acquire)
+        self.is_ending.load(SeqCst)
     }
 
     pub(super) fn children(&self) -> usize {
-        self.crowd.get().map_or(0, |crowd| crowd.children.load(Acquire))
+        self.crowd.get().map_or(0, |crowd| crowd.children.load(SeqCst))
     }
 
     #[inline]
@@ -225,7 +225,7 @@ impl Run {
 
     /// Ends every process but the root, which is not running, and all that refers to them.
     pub(super) fn clear(&self) {
-        self.is_ending.store(true, Release);
+        self.is_ending.store(true, SeqCst);
         // A process that falls asleep after this has passed its slot has seen the flag.
         for index in self.crowd.get().filter(|_| self.children() > 0).map(Crowd::slots).unwrap_or_default() {
             let Some((sleeper, wait)) = table::slot(index).lock().take_sleeper() else { continue };
