@@ -41,6 +41,7 @@ impl Module {
     }
 
     /// Whether any of it may have to do with terms or exceptions. The verifier holds a module to this.
+    #[inline]
     pub fn has_terms(&self) -> bool {
         !self.literals.is_empty()
     }

@@ -5,7 +5,7 @@ use super::{Machine, State};
 use crate::Error;
 use loomvm_spec::frame::{RETURN_SLOT, SEEN_MARK};
 use loomvm_spec::term::SUSPENDED;
-use loomvm_terms::{Cause, Collection, Continuation, Term};
+use loomvm_terms::{Collection, Continuation, Term};
 use std::ops::ControlFlow;
 
 /// One frame in this many is marked as seen, since returning to a marked address is mispredicted.
@@ -36,10 +36,7 @@ impl Machine {
     /// what stands for its result until then.
     #[cold]
     pub fn suspend(&mut self) -> Option<u64> {
-        match self.heap.take_cause()? {
-            Cause::Suspended(rest) => self.rare().suspension.rest = Some(rest),
-            cause => return Err::<u64, _>(self.heap.fail(cause)).ok(),
-        }
+        self.rare().suspension.rest = Some(self.heap.take_suspended()?);
         self.meter.cut_slice(&mut self.context.reductions);
         Some(SUSPENDED)
     }

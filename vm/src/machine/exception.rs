@@ -95,10 +95,10 @@ pub(crate) struct Caught {
     /// Whether `stack` is for the failure at hand.
     pub is_reraising: bool,
     /// Where it was first raised, and the error that it was. An `after` passes it on with these intact.
-    trace: Trace,
+    trace: Option<Box<Trace>>,
     typed: Option<Error>,
     /// The memory of an earlier trace, for the next.
-    spare: Vec<Stop>,
+    spare: Option<Box<Trace>>,
 }
 
 impl Caught {
@@ -111,6 +111,18 @@ impl Machine {
     /// Empties the failure channel. An error is one that cannot be caught.
     #[inline]
     pub(super) fn take_failure(&mut self) -> Result<Exception, Error> {
+        let is_only_in_heap = self.context.trap == 0 && self.failure.is_none();
+        if is_only_in_heap
+            && self.rare.as_ref().is_none_or(|rare| rare.caught.stack.is_none())
+            && let Some((class, reason)) = self.heap.take_exception()
+        {
+            return Ok(Exception::Raised(class, reason));
+        }
+        self.take_any_failure()
+    }
+
+    #[cold]
+    fn take_any_failure(&mut self) -> Result<Exception, Error> {
         if let Some(trap) = Trap::from_code(std::mem::take(&mut self.context.trap)) {
             self.fail(Error::of_trap(trap));
         }
@@ -146,35 +158,39 @@ impl Machine {
 
     /// An empty trace. A process that keeps catching allocates none.
     #[inline]
-    pub(super) fn new_trace(&mut self) -> Trace {
-        let mut stops = self.rare.as_mut().map(|rare| std::mem::take(&mut rare.caught.spare)).unwrap_or_default();
-        stops.clear();
-        Trace { stops, depth: 0 }
+    pub(super) fn new_trace(&mut self) -> Box<Trace> {
+        let mut trace = self.rare.as_mut().and_then(|rare| rare.caught.spare.take()).unwrap_or_default();
+        trace.stops.clear();
+        trace.depth = 0;
+        trace
     }
 
     /// Keeps an exception for the handler that is about to run.
     #[inline]
-    pub(super) fn remember(&mut self, exception: Exception, trace: Trace) {
+    pub(super) fn remember(&mut self, exception: Exception, trace: Box<Trace>) {
         let (class, reason, typed) = match exception {
             Exception::Typed(error) => (Class::Error, reason_of(&mut self.heap, &error), Some(error)),
             Exception::Raised(class, reason) => (class, reason, None),
             Exception::Reraised(class, reason, stack) => {
                 let caught = &mut self.rare().caught;
-                caught.spare = trace.stops;
+                caught.spare = Some(trace);
                 return (caught.terms, caught.stack) = (Some((class.term(), reason)), Some(stack));
             }
         };
         let caught = &mut self.rare().caught;
         (caught.terms, caught.stack, caught.is_reraising) = (Some((class.term(), reason)), None, false);
         caught.typed = typed;
-        caught.spare = std::mem::replace(&mut caught.trace, trace).stops;
+        caught.spare = caught.trace.replace(trace);
     }
 
     /// The stack of what was caught last.
     pub fn caught_stack(&mut self) -> Outcome {
         let linked = self.linked();
         let caught = &self.rare.get_or_insert_default().caught;
-        caught.stack.map_or_else(|| caught.trace.to_term(linked, &mut self.heap), Ok)
+        caught.stack.map_or_else(
+            || caught.trace.as_ref().map_or(Ok(Term::NIL), |trace| trace.to_term(linked, &mut self.heap)),
+            Ok,
+        )
     }
 
     /// A spawned process keeps the exception that ends it for its links.
@@ -202,6 +218,7 @@ impl Machine {
             Exception::Reraised(class, reason, stack) => (class, reason, stack),
         };
         let Caught { trace, typed, .. } = std::mem::take(&mut self.rare.get_or_insert_default().caught);
+        let trace = trace.unwrap_or_default();
         let is = |heap: &mut Heap, a: Term, b: Term| loomvm_terms::equal(heap, a, b).unwrap_or(false);
         let typed = typed.filter(|error| {
             let own = reason_of(heap, error);

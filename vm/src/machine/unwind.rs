@@ -59,7 +59,7 @@ impl Machine {
             (Ok(exception), Some(handler)) => return Ok(unsafe { self.catch(exception, trace, handler) }),
             (Ok(exception), None) => {
                 self.note_exit(&exception, &trace);
-                self.uncaught(exception, trace)
+                self.uncaught(exception, *trace)
             }
             (Err(error), _) => trace.attach_to(linked, error),
         };
@@ -70,7 +70,7 @@ impl Machine {
     }
 
     /// Returns to the handler's frame as its callee would, with results that are all null.
-    unsafe fn catch(&mut self, exception: Exception, trace: Trace, (place, callee, frame): Handler) -> State {
+    unsafe fn catch(&mut self, exception: Exception, trace: Box<Trace>, (place, callee, frame): Handler) -> State {
         self.remember(exception, trace);
         self.settle_heap();
         let results = &self.linked().module.functions[callee].signature.results;

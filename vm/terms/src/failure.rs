@@ -21,6 +21,7 @@ pub enum Class {
 
 impl Class {
     /// Its atom.
+    #[inline]
     pub const fn term(self) -> Term {
         match self {
             Self::Error => atoms::ERROR,
@@ -85,6 +86,23 @@ impl Heap {
         self.cause.take()
     }
 
+    /// Empties the failure channel if it has an exception, and gives its class and reason.
+    #[inline]
+    pub fn take_exception(&mut self) -> Option<(Class, Term)> {
+        let Some(Cause::Exception(class, reason)) = self.cause else { return None };
+        self.cause = None;
+        Some((class, reason))
+    }
+
+    /// Empties the failure channel if it has suspended work.
+    #[inline]
+    pub fn take_suspended(&mut self) -> Option<Continuation> {
+        match self.cause.take_if(|cause| matches!(cause, Cause::Suspended(_)))? {
+            Cause::Suspended(rest) => Some(rest),
+            _ => None,
+        }
+    }
+
     /// Whether the failure channel has a cause.
     #[inline]
     pub fn has_failed(&self) -> bool {
@@ -93,7 +111,7 @@ impl Heap {
 
     /// Goes on with suspended work until it has a result, or fails for another cause.
     pub fn finish(&mut self, mut outcome: Outcome) -> Outcome {
-        while let Some(Cause::Suspended(rest)) = self.cause.take_if(|cause| matches!(cause, Cause::Suspended(_))) {
+        while let Some(rest) = self.take_suspended() {
             outcome = self.poll().and_then(|()| rest.resume(self));
         }
         outcome
@@ -102,7 +120,10 @@ impl Heap {
     /// Raises an exception.
     #[cold]
     pub fn raise(&mut self, class: Class, reason: Term) -> Raised {
-        self.fail(Cause::Exception(class, reason))
+        if self.cause.is_none() {
+            self.cause = Some(Cause::Exception(class, reason));
+        }
+        Raised(())
     }
 
     /// Raises an exception of class `error`.
