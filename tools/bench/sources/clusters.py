@@ -1,4 +1,4 @@
-"""Groups points of six dimensions by k-means. Held out."""
+"""Groups points of six dimensions by k-means."""
 
 ARGUMENT = 300
 POINTS = 20000

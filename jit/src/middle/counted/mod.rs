@@ -19,7 +19,7 @@ mod vectorize;
 use super::vector::Vectors;
 use bounds::Bounds;
 use cranelift_entity::SecondaryMap;
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use linear::{Line, Linear, Lines, Sum};
 use loomvm_lowering::bytecode::{Body, Edge, Exit, Hints, Inst, Terminator, Values};
 use loomvm_lowering::opt::Defs;
@@ -36,6 +36,8 @@ use trips::Test;
 const MOST_OPS: usize = 400;
 /// The most loops of one function that are copied, the deepest first.
 const MOST_LOOPS: usize = 200;
+/// The largest outer loop that is searched for what it changes.
+const MOST_BLOCKS_AROUND: usize = 64;
 const MOST_OPS_PER_CHECK: usize = 10;
 /// The most trips between two safepoints.
 const CHUNK: i64 = 4096;
@@ -90,6 +92,8 @@ struct Variable {
 /// A loop with one way round and one way out, both from its last block.
 struct Counted<'a> {
     blocks: &'a [Block],
+    /// The blocks of the loop around it, if there is one.
+    around: &'a [Block],
     preheader: Block,
     latch: Block,
     exit: Edge,
@@ -167,6 +171,7 @@ impl<'a> Counted<'a> {
         let exit = edges[1 - back].clone();
         Some(Self {
             blocks,
+            around: loops.all[id].parent.map_or(&[], |parent| loops.blocks(parent)),
             preheader,
             latch,
             exit,
@@ -292,7 +297,25 @@ impl<'a> Counted<'a> {
     /// Leads from the preheader along `fast` if all `conditions` hold, and else into the original loop.
     fn enter_if(&self, body: &mut Body, conditions: &[Value], fast: Edge) {
         let slow = std::mem::replace(&mut body.blocks[self.preheader].terminator.edges[0], Edge::new(self.guard, &[]));
-        Builder::at_end(body, self.guard).branch_on_all(conditions, fast, &slow);
+        let conditions = self.merge_fixed(body, conditions);
+        Builder::at_end(body, self.guard).branch_on_all(&conditions, fast, &slow);
+    }
+
+    /// Makes one of all the conditions that the loop around does not change, so that it is hoisted as a whole.
+    fn merge_fixed(&self, body: &mut Body, conditions: &[Value]) -> Vec<Value> {
+        if self.around.is_empty() || self.around.len() > MOST_BLOCKS_AROUND {
+            return conditions.to_vec();
+        }
+        let around = self.around.iter().chain([&self.preheader]);
+        let mut changing: HashSet<Value> = around.flat_map(|&block| body.blocks[block].definitions()).collect();
+        for inst in &body.blocks[self.guard].insts {
+            if inst.args.iter().any(|arg| changing.contains(arg)) {
+                changing.extend(&inst.results);
+            }
+        }
+        let (rest, fixed): (Vec<Value>, Vec<Value>) = conditions.iter().partition(|&test| changing.contains(test));
+        let mut builder = Builder::at_end(body, self.guard);
+        fixed.into_iter().reduce(|all, test| builder.binary(And, all, test)).into_iter().chain(rest).collect()
     }
 
     fn make_fast(
