@@ -10,6 +10,8 @@ struct Case {
     path: PathBuf,
     words: Vec<String>,
     status: i32,
+    /// Whether it keeps too much alive to be collected at every safepoint.
+    is_large: bool,
     /// The lines within a group may come in any order.
     stdout: Vec<Vec<String>>,
     stderr: Vec<String>,
@@ -29,6 +31,7 @@ fn read(path: &Path) -> Case {
         let value = value.strip_prefix(' ').unwrap_or(value).to_owned();
         match key {
             "RUN" => case.words = value.split_whitespace().map(str::to_owned).collect(),
+            "LARGE" => case.is_large = true,
             "EXIT" => case.status = value.parse().unwrap(),
             "OUT-ANY" if previous == key => case.stdout.last_mut().unwrap().push(value),
             "OUT" | "OUT-ANY" => case.stdout.push(vec![value]),
@@ -73,9 +76,9 @@ impl Case {
     }
 
     /// From source, and from the `.lbc` file built of it.
-    fn run(&self, tier: Tier) -> Result<(), Failed> {
+    fn run(&self, tier: Tier, options: &[&str]) -> Result<(), Failed> {
         let lifetime = plugin("loomvm_lifetime");
-        let extra = ["--tier", tier.name(), "--provider", lifetime.to_str().unwrap()];
+        let extra = [&["--tier", tier.name(), "--provider", lifetime.to_str().unwrap()], options].concat();
         self.expect_output(&self.start(&self.path, &extra))?;
         let folder = tempfile::tempdir()?;
         let built = folder.path().join("case.lbc");
@@ -106,10 +109,21 @@ fn main() {
         }
         let (case, name) = (read(&path), path.strip_prefix(&folder).unwrap().with_extension("").display().to_string());
         match case.words[0].as_str() {
-            "run" => trials.extend(Tier::AVAILABLE.iter().map(|&tier| {
-                let case = case.clone();
-                Trial::test(format!("{name}::{}", tier.name()), move || case.run(tier))
-            })),
+            "run" => {
+                let is_stressed = !case.is_large && ["terms", "exceptions"].iter().any(|area| name.starts_with(area));
+                for &tier in Tier::AVAILABLE {
+                    let mut add = |suffix: &str, options: &'static [&str]| {
+                        let case = case.clone();
+                        trials.push(Trial::test(format!("{name}::{}{suffix}", tier.name()), move || {
+                            case.run(tier, options)
+                        }));
+                    };
+                    add("", &[]);
+                    if is_stressed {
+                        add("::stressed", &["--stress-collector"]);
+                    }
+                }
+            }
             "check" => trials.push(Trial::test(name, move || case.check())),
             _ => trials
                 .push(Trial::test(name, move || case.expect_output(&case.start(case.path.strip_prefix(root())?, &[])))),
