@@ -80,6 +80,7 @@ fn send_after(machine: &mut Machine, millis: Term, to: Term, message: Term) -> O
 
 fn cancel_timer(machine: &mut Machine, timer: Term) -> Outcome {
     let number = machine.heap.need(reference(timer))?;
+    timers::fire_due();
     let left = |due| Term::count(timers::until(due).as_nanos().div_ceil(NANOS_PER_MILLI as u128) as usize);
     Ok(machine.run().cancel_delayed(number).map_or(atoms::FALSE, left))
 }

@@ -111,6 +111,7 @@ impl Machine {
     /// See [`TermOp::NextMessage`](loomvm_spec::term::TermOp::NextMessage).
     #[inline]
     pub(crate) fn next_message(&mut self, after: i64, deadline: i64, awaited: Term) -> Outcome<i64> {
+        self.turn.has_fetched_late &= after != 0;
         let mailbox = &self.member().mailbox;
         let skipped = if after > 0 || mailbox.marks.is_empty() { after } else { mailbox.last_without(awaited) };
         let position = mailbox.position_after(skipped);
@@ -119,7 +120,11 @@ impl Machine {
         }
         let now = if deadline == NO_DEADLINE || deadline == 0 { 0 } else { timers::now() };
         // Messages that keep coming and are all refused must not put the timeout off.
-        if after == 0 || now < deadline || !self.turn.has_fetched_late {
+        if now < deadline || !self.turn.has_fetched_late {
+            // A root that is alone may have been idle while a message became due.
+            if !self.has_spawned() {
+                timers::fire_due();
+            }
             self.turn.has_fetched_late = now >= deadline;
             self.fetch_mail()?;
         }
@@ -128,7 +133,6 @@ impl Machine {
             return Ok(message.0);
         }
         if now >= deadline {
-            self.turn.has_fetched_late = false;
             return Ok(TIMED_OUT);
         }
         member.wait = Some(if deadline == NO_DEADLINE { Wait::Message } else { Wait::MessageOrAlarm });
@@ -149,7 +153,6 @@ impl Machine {
 
     #[inline]
     pub(crate) fn take_message(&mut self, number: i64) -> Term {
-        self.turn.has_fetched_late = false;
         let mailbox = &mut self.member().mailbox;
         let taken = match mailbox.position_of(number) {
             Some(0) => mailbox.queue.pop_front(),
