@@ -70,7 +70,7 @@ impl Expander<'_> {
             this.builder.jump(Edge::new(join, &args));
         };
         let sizes = self.fact(inst.args[1]).range;
-        for attempt in [Self::whole_bytes, Self::window, Self::unread_bits] {
+        for attempt in [Self::whole_bytes, Self::window, Self::no_bits, Self::unread_bits] {
             if let Some((value, bits)) = attempt(self, segment, inst, rest, sizes) {
                 succeed(self, value, bits);
                 self.enter_miss();
@@ -146,9 +146,10 @@ impl Expander<'_> {
         Some((self.as_term(inst, form), bits))
     }
 
-    /// A big-endian integer anywhere, from the eight bytes that end with it.
+    /// A big-endian integer, or a little-endian one of whole bytes, anywhere, from the eight bytes that end with it.
     fn window(&mut self, segment: Segment, inst: &Inst, rest: Rest, (least, most): Range) -> Option<(Value, Value)> {
-        if !matches!(segment, Segment::UintBe | Segment::SintBe) || least > WINDOW_BITS || most < 1 {
+        let is_little = matches!(segment, Segment::UintLe | Segment::SintLe) && least == most && most % 8 == 0;
+        if !(is_little || matches!(segment, Segment::UintBe | Segment::SintBe)) || least > WINDOW_BITS || most < 1 {
             return None;
         }
         let bits = self.plain(inst.args[1]);
@@ -164,9 +165,27 @@ impl Expander<'_> {
         let window = self.builder.value(Op::SwapBytes, &[loaded], Ty::I64);
         let window_start = self.builder.with(Shl, first_byte, 3);
         let (before, width) = (self.builder.binary(Sub, rest.offset, window_start), self.int(64));
-        let (leading, unused) = (self.builder.binary(Shl, window, before), self.builder.binary(Sub, width, bits));
-        let whole = self.builder.binary(if segment == Segment::SintBe { ShrS } else { ShrU }, leading, unused);
+        let (mut leading, unused) = (self.builder.binary(Shl, window, before), self.builder.binary(Sub, width, bits));
+        if is_little {
+            let trailing = self.builder.value(Op::SwapBytes, &[leading], Ty::I64);
+            leading = self.builder.binary(Shl, trailing, unused);
+        }
+        let is_signed = matches!(segment, Segment::SintBe | Segment::SintLe);
+        let whole = self.builder.binary(if is_signed { ShrS } else { ShrU }, leading, unused);
         Some((self.as_term(inst, Form::Whole(whole, SMALLS)), bits))
+    }
+
+    /// An integer whose size is zero, as that of an optional field often is.
+    fn no_bits(&mut self, segment: Segment, inst: &Inst, rest: Rest, (least, most): Range) -> Option<(Value, Value)> {
+        use Segment::*;
+        if !matches!(segment, UintBe | SintBe | UintLe | SintLe) || least > 0 || most < 0 {
+            return None;
+        }
+        let bits = self.plain(inst.args[1]);
+        self.guard_with(Eq, bits, 0);
+        self.guard_that(Ult, rest.offset, rest.limit);
+        let zero = self.int(0);
+        Some((self.as_term(inst, Form::Whole(zero, SMALLS)), bits))
     }
 
     /// Bits that are only passed over.
