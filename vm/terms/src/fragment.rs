@@ -22,7 +22,8 @@ const SMALL_WORDS: usize = 64;
 pub struct CopyOptions<'a> {
     /// Terms in this area stay where they are, so the copy must not outlive it.
     pub literals: Option<&'a Literals>,
-    /// Whether reaching an array is `badarg`. Otherwise it is copied, but no heap will take the copy.
+    /// Whether it is a message: reaching an array is `badarg`, and sharing may be lost. Otherwise an array
+    /// is copied, but no heap will take the copy.
     pub refuses_arrays: bool,
 }
 
@@ -207,8 +208,11 @@ impl Copier<'_> {
     /// The word of the copy. None if it turns out that sharing must be kept.
     fn copy(&mut self, heap: &mut Heap, term: Term) -> Outcome<Option<u64>> {
         let (root, mut position, mut steps) = (self.copy_one(heap, term.word())?, 0, Steps::new());
+        // Looking for shared parts is most of the work. A message does without, as in Erlang, unless it outgrows its heap.
+        let heap_words = if self.options.refuses_arrays { heap.bytes_in_use() / size_of::<u64>() } else { 0 };
+        let most_unshared = heap_words.max(UNSHARED_WORDS);
         while position < self.words.len() {
-            if self.seen.is_none() && (self.words.len() > UNSHARED_WORDS || self.has_arrays) {
+            if self.seen.is_none() && (self.words.len() > most_unshared || self.has_arrays) {
                 return Ok(None);
             }
             let (slot, after) = next_slot(&self.words, position);
