@@ -11,6 +11,10 @@ const C_RUNTIME: &str = ".init : { KEEP(*(.init)) } .fini : { KEEP(*(.fini)) } .
 fn main() -> std::io::Result<()> {
     println!("cargo::rerun-if-changed={FUNCTIONS}");
     let setting = |name: &str| env::var(name).unwrap_or_default();
+    if setting("CARGO_CFG_TARGET_OS") == "linux" {
+        // NIF libraries look for their API in the executable.
+        println!("cargo::rustc-link-arg-bins=-Wl,--export-dynamic-symbol=enif_*");
+    }
     // The default linkers, LLD and GNU ld, read such a script. Others that a user may choose do not.
     let flags = setting("CARGO_ENCODED_RUSTFLAGS");
     let has_own_linker = !setting("RUSTC_LINKER").is_empty() || flags.contains("linker") || flags.contains("fuse-ld");

@@ -53,6 +53,8 @@ pub use module::Module;
 #[doc(hidden)]
 pub use module::read_limited;
 pub use program::Program;
+#[doc(hidden)]
+pub use provider::adapter;
 pub use provider::{Export, Interface, PayloadType, Plugin, Signature, Type};
 pub use settings::{Settings, Tier};
 pub use stats::{Compilation, Product};

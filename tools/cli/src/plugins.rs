@@ -4,7 +4,8 @@ use crate::failure::{Failure, Outcome};
 use loomvm::Plugin;
 use std::collections::HashSet;
 use std::env::consts::DLL_EXTENSION;
-use std::path::PathBuf;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
 
 /// Files and folders, joined as in `PATH`.
 const PATH_VARIABLE: &str = "LOOMVM_PROVIDER_PATH";
@@ -13,10 +14,18 @@ const PATH_VARIABLE: &str = "LOOMVM_PROVIDER_PATH";
 pub struct Plugins {
     /// A plugin, or a folder of plugins. Those in LOOMVM_PROVIDER_PATH are loaded too
     #[arg(id = "plugins", long = "provider", value_name = "PATH")]
-    pub paths: Vec<PathBuf>,
+    paths: Vec<PathBuf>,
+    /// An Erlang NIF library, and the term for its `load` callback [default term: 0]
+    #[arg(long = "nif", value_name = "PATH[=LOAD_INFO]")]
+    nifs: Vec<OsString>,
 }
 
 impl Plugins {
+    /// Whether the command line names any.
+    pub fn are_named(&self) -> bool {
+        !(self.paths.is_empty() && self.nifs.is_empty())
+    }
+
     /// Opens each plugin once. None of their hooks runs yet.
     pub fn open(&self) -> Outcome<Vec<Plugin>> {
         let from_environment = std::env::var_os(PATH_VARIABLE).unwrap_or_default();
@@ -36,7 +45,41 @@ impl Plugins {
                 }
             }
         }
+        for word in &self.nifs {
+            plugins.push(open_nif(word)?);
+        }
         Ok(plugins)
+    }
+}
+
+/// Both a path and a term may hold `=`, so the path is the first part that names a file.
+fn open_nif(word: &OsStr) -> Outcome<Plugin> {
+    let text = word.to_str().unwrap_or_default();
+    let splits = || text.match_indices('=').map(|(at, _)| (Path::new(&text[..at]), &text[at + 1..]));
+    let whole = (Path::new(word), "0");
+    let (path, load_info) =
+        splits().chain([whole]).find(|(path, _)| path.is_file()).or_else(|| splits().next()).unwrap_or(whole);
+    let load_info = load_info
+        .parse()
+        .map_err(|error| Failure::Usage(format!("the load info of {} is no term: {error}", path.display())))?;
+    Ok(loomvm_nif::open(path, load_info)?)
+}
+
+/// Opens a plugin or a NIF library, whichever it is, to see what it offers.
+pub fn open_either(path: &Path) -> Outcome<Plugin> {
+    use loomvm_nif::Error::{BadLibrary, NotExported};
+    Plugin::open(path).or_else(|error| match loomvm_nif::open(path, loomvm::OwnedTerm::default()) {
+        opened @ (Ok(_) | Err(BadLibrary { .. } | NotExported)) => Ok(opened?),
+        Err(_) => Err(error.into()),
+    })
+}
+
+impl From<loomvm_nif::Error> for Failure {
+    fn from(error: loomvm_nif::Error) -> Self {
+        match error {
+            loomvm_nif::Error::Unreadable { .. } => Self::Usage(error.to_string()),
+            _ => Self::Program(error.to_string()),
+        }
     }
 }
 

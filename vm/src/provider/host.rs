@@ -10,7 +10,8 @@ use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-static HOST: Host = Host {
+/// The services for providers.
+pub static HOST: Host = Host {
     size: size_of::<Host>(),
     finalize: objects::finalize,
     new_buffer,
@@ -43,8 +44,9 @@ impl Loaded {
     pub fn new(interface: Arc<Interface>, mut state: *mut c_void) -> Result<Self, Error> {
         let mut sink = Sink::default();
         // SAFETY: the tables were checked, and the arguments are what the ABI promises.
-        if interface.tables.load.is_some_and(|load| unsafe { load(sink.as_call(), &HOST, &mut state) } != OK) {
-            let cause = sink.failure.unwrap_or_else(|| "it gave no reason".to_owned());
+        let failed = interface.tables.load.is_some_and(|load| unsafe { load(sink.as_call(), &HOST, &mut state) } != OK);
+        let cause = failed.then(|| sink.failure.unwrap_or_else(|| "it gave no reason".to_owned()));
+        if let Some(cause) = cause.or_else(|| interface.prepare.as_ref()?().err()) {
             return Err(Error::new(
                 ErrorKind::Registration,
                 format_args!("{} failed to load: {cause}", interface.origin),

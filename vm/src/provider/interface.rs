@@ -26,6 +26,8 @@ pub struct Interface {
     pub(super) address: usize,
     /// A copy of its entry, in which fields that it does not have are null.
     pub(super) tables: abi::Provider,
+    /// What an adapter has in place of the `load` hook.
+    pub(super) prepare: Option<super::adapter::Prepare>,
     positions: HashMap<(String, usize), usize>,
 }
 
@@ -131,17 +133,22 @@ impl Interface {
                 .into_iter()
                 .map(|(_, row)| read_export(&row.assume_init(), tables.field_size))
                 .collect::<Result<Vec<_>, _>>()?;
-            let positions = exports
-                .iter()
-                .enumerate()
-                .map(|(position, export)| ((export.name.clone(), export.signature.params.len()), position))
-                .collect();
             let (doc, address) = (text(tables.doc)?, provider as usize);
-            Self { namespace, doc, types, exports, origin: String::new(), address, tables, positions }.checked()
+            Self { doc, types, address, tables, ..Self::of_exports(namespace, exports) }.checked()
         }
     }
 
-    fn checked(self) -> Result<Self, String> {
+    /// One with no types and no hooks.
+    pub(super) fn of_exports(namespace: String, exports: Vec<Export>) -> Self {
+        let key = |export: &Export| (export.name.clone(), export.signature.params.len());
+        let positions = exports.iter().map(key).zip(0..).collect();
+        // SAFETY: it has only numbers, raw pointers and optional hooks.
+        let tables = unsafe { std::mem::zeroed() };
+        let (doc, origin) = Default::default();
+        Self { namespace, doc, types: Vec::new(), exports, origin, address: 0, tables, prepare: None, positions }
+    }
+
+    pub(super) fn checked(self) -> Result<Self, String> {
         let mut type_names = HashSet::new();
         if let Some(ty) = self.types.iter().find(|ty| !type_names.insert(ty.name.as_str())) {
             return Err(format!("it has two types named {:?}", ty.name));
@@ -180,21 +187,24 @@ unsafe fn read_export(row: &FunctionDescriptor, field_size: u32) -> Result<Expor
         let params = fields(row.params, row.param_count).map_err(in_function)?;
         let results = fields(row.results, row.result_count).map_err(in_function)?;
         let uniform = row.uniform.ok_or_else(|| in_function("it has no uniform entry".to_owned()))?;
-        let ways = [
-            (abi::FLAG_MAY_YIELD, Waiting::Yields),
-            (abi::FLAG_DIRTY_IO, Waiting::DirtyIo),
-            (abi::FLAG_DIRTY_CPU, Waiting::DirtyCpu),
-        ];
-        let waiting = ways.into_iter().find(|way| row.flags & way.0 != 0).map(|way| way.1);
         Ok(Export {
             doc: text(row.doc).map_err(in_function)?,
             signature: Signature::read(&params, &results).map_err(in_function)?,
             param_names: params.iter().map(|param| text(param.name)).collect::<Result<_, _>>().map_err(in_function)?,
             flags: row.flags,
-            entry: Entry::Native { uniform, direct: row.direct, waiting },
+            entry: Entry::Native { uniform, direct: row.direct, waiting: waiting(row.flags) },
             name,
         })
     }
+}
+
+pub(super) fn waiting(flags: u32) -> Option<Waiting> {
+    let ways = [
+        (abi::FLAG_MAY_YIELD, Waiting::Yields),
+        (abi::FLAG_DIRTY_IO, Waiting::DirtyIo),
+        (abi::FLAG_DIRTY_CPU, Waiting::DirtyCpu),
+    ];
+    ways.into_iter().find(|way| flags & way.0 != 0).map(|way| way.1)
 }
 
 /// The address and a copy of each row of a table whose rows take `size` bytes in the provider.

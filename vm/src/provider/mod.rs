@@ -1,5 +1,6 @@
 //! Providers as the VM sees them: their tables, their libraries and their life cycle.
 
+pub mod adapter;
 mod host;
 mod interface;
 mod plugin;

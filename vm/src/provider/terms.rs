@@ -47,7 +47,7 @@ pub(super) static TERMS: Terms = Terms {
 ///
 /// # Safety
 /// That of [`Heap::new`] for its terms.
-unsafe fn detached_heap() -> Heap {
+pub unsafe fn detached_heap() -> Heap {
     unsafe fn finalize(_: *mut Heap, object: *mut Object) {
         // SAFETY: the last reference is gone. With no call to fail, a finalizer's failure is dropped.
         unsafe { crate::runtime::objects::finalize(Sink::default().as_call(), object) };

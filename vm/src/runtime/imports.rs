@@ -25,6 +25,12 @@ pub(crate) enum Entry {
         direct: *const c_void,
         waiting: Option<Waiting>,
     },
+    /// A function of an adapter, with its context.
+    Adapted {
+        entry: crate::adapter::TermEntry,
+        context: *const c_void,
+        waiting: Option<Waiting>,
+    },
     /// The program's registry keeps it alive.
     Closure(*const Closure),
     /// The optimizer replaces each call of this, and of the next.
@@ -109,7 +115,7 @@ impl Binding {
     }
 
     pub fn waiting(&self) -> Option<Waiting> {
-        if let Entry::Native { waiting, .. } = self.entry { waiting } else { None }
+        if let Entry::Native { waiting, .. } | Entry::Adapted { waiting, .. } = self.entry { waiting } else { None }
     }
 
     pub fn is_quick(&self) -> bool {
@@ -152,6 +158,9 @@ impl Binding {
             let timer = self.timed.map(|import| (import, Instant::now()));
             let status = match self.entry {
                 Entry::Native { uniform, .. } => uniform(machine.cast(), slots, published),
+                Entry::Adapted { entry, context, .. } => {
+                    entry(context, machine.cast(), &raw mut (*machine).heap, slots, published)
+                }
                 Entry::Begin(import) => return (*machine).begin_call(import, slots),
                 Entry::End => (*machine).end_call(published),
                 Entry::Closure(closure) => (*closure).call(machine.cast(), slots, published),

@@ -35,7 +35,7 @@ pub struct Check {
 impl Check {
     pub fn run(self) -> Outcome {
         // No native code is loaded unless it is asked for here.
-        let plugins = if self.plugins.paths.is_empty() { None } else { Some(self.plugins.open()?) };
+        let plugins = self.plugins.are_named().then(|| self.plugins.open()).transpose()?;
         let mut reporter = Reporter::new(self.format, self.policy);
         let verdict = for_each(files::sources(&self.paths)?, |path| check(&path, plugins.as_deref(), &mut reporter));
         reporter.finish().and(verdict)

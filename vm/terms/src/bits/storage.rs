@@ -23,10 +23,12 @@ pub(crate) const STORAGE_WORD: usize = 3;
 /// and after a capacity, so that an append may store a whole word.
 const SLACK: usize = 8;
 
-/// The allocation of a vector, which never moves.
+/// Bytes that never move.
 pub(crate) struct Storage {
     data: *mut u8,
     capacity: usize,
+    /// What keeps them alive, unless they are the allocation of a vector.
+    owner: Option<Box<dyn Send + Sync>>,
 }
 
 // SAFETY: by the module's invariant, a byte that two threads can see is not written.
@@ -37,7 +39,7 @@ unsafe impl Sync for Storage {}
 impl Storage {
     fn new(bytes: Vec<u8>) -> Arc<Self> {
         let mut bytes = ManuallyDrop::new(bytes);
-        Arc::new(Self { data: bytes.as_mut_ptr(), capacity: bytes.capacity() })
+        Arc::new(Self { data: bytes.as_mut_ptr(), capacity: bytes.capacity(), owner: None })
     }
 
     pub fn cost(&self) -> usize {
@@ -47,8 +49,10 @@ impl Storage {
 
 impl Drop for Storage {
     fn drop(&mut self) {
-        // SAFETY: `new` took these from a vector.
-        drop(unsafe { Vec::from_raw_parts(self.data, 0, self.capacity) });
+        if self.owner.is_none() {
+            // SAFETY: `new` took these from a vector.
+            drop(unsafe { Vec::from_raw_parts(self.data, 0, self.capacity) });
+        }
     }
 }
 
@@ -137,9 +141,23 @@ impl Heap {
         self.new_bits(bits.size, 0, |bytes| bits.copy_to(bytes, 0))
     }
 
+    /// A binary of bytes that stay where they are. `owner` is dropped, on any thread, when no term has them any more.
+    /// They may overdraw the budget until the next collection.
+    ///
+    /// # Safety
+    /// The bytes must last as long as `owner`, and not change once a term of them has been read. The seven bytes
+    /// before them must be mapped.
+    pub unsafe fn foreign_binary(&mut self, data: *mut u8, length: usize, owner: Box<dyn Send + Sync>) -> Term {
+        self.holder(length * 8, 0, data, Arc::new(Storage { data, capacity: length, owner: Some(owner) }))
+    }
+
     fn shared(&mut self, size: usize, capacity: usize, bytes: Vec<u8>) -> Term {
         let storage = Storage::new(bytes);
-        let (data, storage) = (storage.data.wrapping_add(SLACK), Arc::into_raw(storage));
+        self.holder(size, capacity, storage.data.wrapping_add(SLACK), storage)
+    }
+
+    fn holder(&mut self, size: usize, capacity: usize, data: *mut u8, storage: Arc<Storage>) -> Term {
+        let storage = Arc::into_raw(storage);
         let term = self.boxed_words(Kind::SharedBinary, [size as u64, data as u64, storage as u64, capacity as u64]);
         // SAFETY: the new term has the only reference.
         unsafe { self.track(term.address(), Resource::Bytes(storage)) };
@@ -190,6 +208,13 @@ impl Heap {
                 Ok(Vec::from_raw_parts(data, length, length))
             }
         }
+    }
+
+    /// The `length` bytes of a binary from `at` on, else `badarg`. A short part is a copy.
+    #[inline]
+    pub fn binary_part(&mut self, whole: Term, at: usize, length: usize) -> Outcome {
+        let part = whole.as_binary().and_then(|bits| bits.part(at.checked_mul(8)?, length.checked_mul(8)?));
+        self.need(part).and_then(|part| self.part_of(whole, part))
     }
 
     /// The term for `part`, which is a part of the bits of `whole`.

@@ -99,8 +99,9 @@ impl Heap {
         work
     }
 
+    /// Counts steps of work, of which four make a reduction.
     #[inline]
-    pub(crate) fn charge(&mut self, steps: usize) {
+    pub fn charge(&mut self, steps: usize) {
         if steps >= FREE_STEPS {
             self.attention += (steps / STEPS_PER_REDUCTION) as u64;
         }

@@ -1,7 +1,7 @@
 //! `loomvm provider inspect`
 
 use crate::failure::Outcome;
-use loomvm::{Export, Interface, Plugin, Type};
+use loomvm::{Export, Interface, Type};
 use loomvm_lowering::bytecode::QualifiedName;
 use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Inspect {
-    /// A plugin, or `io` for the built-in provider
+    /// A plugin, an Erlang NIF library, or `io` for the built-in provider
     #[arg(value_name = "LIB")]
     library: PathBuf,
 }
@@ -19,7 +19,7 @@ impl Inspect {
         let text = if self.library.as_os_str() == "io" {
             declarations(&Interface::of(&loomvm_io::Io::new().into_provider())?)
         } else {
-            declarations(Plugin::open(&self.library)?.interface())
+            declarations(crate::plugins::open_either(&self.library)?.interface())
         };
         Ok(io::stdout().write_all(text.as_bytes())?)
     }
