@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 /// A file of an application, whatever its version.
 fn installed(application: &str, file: &str) -> PathBuf {
     let folders = Path::new("/usr/lib/erlang/lib").read_dir().expect("Erlang is installed");
-    let is_its = |folder: &PathBuf| folder.file_name().unwrap().display().to_string().starts_with(&format!("{application}-"));
+    let is_its =
+        |folder: &PathBuf| folder.file_name().unwrap().display().to_string().starts_with(&format!("{application}-"));
     folders.map(|folder| folder.unwrap().path()).find(is_its).unwrap_or_else(|| panic!("no {application}")).join(file)
 }
 
@@ -83,6 +84,14 @@ fn fxml_stream_sends_its_events() {
 fn the_example_hashes_a_field() {
     let (jiffy, crypto) = (installed("jiffy", "priv/jiffy.so"), installed("crypto", "priv/lib/crypto.so"));
     let (jiffy, crypto) = (jiffy.display().to_string(), format!("{}={{302,<<{crypto:?}>>,false}}", crypto.display()));
-    let ran = loomvm_tests::loomvm(["run", "examples/json_digest.loom", r#"{"text": "abc"}"#, "--nif", &jiffy, "--nif", &crypto]);
+    let ran = loomvm_tests::loomvm([
+        "run",
+        "examples/json_digest.loom",
+        r#"{"text": "abc"}"#,
+        "--nif",
+        &jiffy,
+        "--nif",
+        &crypto,
+    ]);
     assert!(ran.stdout.starts_with("<<186,120,22,191,143,1,207,234,"), "{ran:?}");
 }

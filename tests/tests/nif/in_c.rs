@@ -18,12 +18,16 @@ fn compile(name: &str, source: &str) -> PathBuf {
 #[ignore = "needs Erlang's packages"]
 fn the_layouts_agree_and_every_name_resolves() {
     let facts = loomvm_nif::layout::facts().into_iter();
-    let mut source: String = facts.map(|(fact, value)| format!("_Static_assert({fact} == {value}, {fact:?});\n")).collect();
-    source += "#undef ERL_NIF_API_FUNC_DECL\n#define ERL_NIF_API_FUNC_DECL(result, name, args) void *use_##name = name\n";
+    let mut source: String =
+        facts.map(|(fact, value)| format!("_Static_assert({fact} == {value}, {fact:?});\n")).collect();
+    source +=
+        "#undef ERL_NIF_API_FUNC_DECL\n#define ERL_NIF_API_FUNC_DECL(result, name, args) void *use_##name = name\n";
     let header = std::fs::read_to_string(Path::new(HEADERS).join("erl_nif_api_funcs.h")).unwrap();
     let names = header.lines().filter_map(|line| line.strip_prefix("ERL_NIF_API_FUNC_DECL")?.split(',').nth(1));
     // Only 32-bit builds have the `int64` ones.
-    names.filter(|name| !name.ends_with("int64")).for_each(|name| source += &format!("ERL_NIF_API_FUNC_DECL(,{name},);\n"));
+    names
+        .filter(|name| !name.ends_with("int64"))
+        .for_each(|name| source += &format!("ERL_NIF_API_FUNC_DECL(,{name},);\n"));
     assert!(source.matches("ERL_NIF_API_FUNC_DECL(,").count() > 160);
     source += "static ErlNifFunc none[] = {}; ERL_NIF_INIT(names, none, 0, 0, 0, 0)";
     assert_eq!(open(compile("names", &source), "0").interface().namespace, "names");

@@ -52,7 +52,8 @@ impl Caller {
         let (mut source, module) = (HELPERS.to_owned(), &plugin.interface().namespace);
         for export in &plugin.interface().exports {
             let (name, arity) = (&export.name, export.signature.params.len());
-            let list = |form: &str| (0..arity).map(|n| form.replace('N', &n.to_string())).collect::<Vec<_>>().join(", ");
+            let list =
+                |form: &str| (0..arity).map(|n| form.replace('N', &n.to_string())).collect::<Vec<_>>().join(", ");
             let (params, args, types) = (list("%aN: term"), list("%aN"), list("term"));
             source += &format!(
                 "func.decl import({module:?}, {name:?}) @nif_{name}_{arity}({params}) -> (term)
@@ -68,7 +69,9 @@ impl Caller {
 
     fn attempt(&mut self, name: &str, args: &[&OwnedTerm]) -> Result<OwnedTerm, loomvm::Error> {
         let mut args: Vec<_> = args.iter().map(|&arg| Value::from(arg.clone())).collect();
-        let Value::Term(result) = self.0.call(&format!("{name}_{}", args.len()), &mut args)?.remove(0) else { panic!() };
+        let Value::Term(result) = self.0.call(&format!("{name}_{}", args.len()), &mut args)?.remove(0) else {
+            panic!()
+        };
         Ok(result)
     }
 
