@@ -34,7 +34,8 @@ with tempfile.TemporaryDirectory() as folder:
         ("jiffy decodes, ms", "decode", ["decode", document, "[]"], 1e6),
         ("jiffy decodes to maps, ms", "decode_maps", ["decode", document, "[return_maps]"], 1e6),
     ]:
-        ours = [loomvm, "run", HERE / "jobs.loom", "--nif", f"{echo}.so", "--nif", jiffy, "--entry", *words, "--tier"]
+        ours = [loomvm, "run", HERE / "jobs.loom", "--nif", f"{echo}.so", "--nif", jiffy]
+        ours += ["--allow-read", folder, "--entry", *words, "--tier"]
         otp = ["erl", "+S", "1", "-noshell", "-pa", folder, "-run", "jobs", "main", echo, document, job]
         # They take turns, so that a busy spell on the machine slows them alike.
         rounds = [[int(output(*command)) for command in (otp, [*ours, "jit"], [*ours, "interp"])] for _ in range(RUNS)]

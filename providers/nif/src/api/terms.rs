@@ -100,7 +100,12 @@ api! {
         if term.is_immediate() {
             return Some(term);
         }
-        crate::call::running().as_mut().filter(|running| !std::ptr::eq(*running, env)).map(Env::refresh_copies);
+        // The term may be of either environment.
+        env.refresh_copies();
+        let running = crate::call::running();
+        if !running.is_null() && !std::ptr::eq(running, env) {
+            (*running).refresh_copies();
+        }
         env.attempt(|heap| Fragment::new(heap, term, CopyOptions::default())?.copy_into(heap)).or_else(|| env.badarg())
     }
     fn enif_make_ref(env: &mut Env) -> Term {
