@@ -147,6 +147,23 @@ impl Binding {
     /// `slots` must hold the arguments, with room for the results after them, and `machine` be the caller.
     #[inline(never)]
     pub unsafe fn call(&self, machine: *mut Machine, slots: *mut u64) -> Status {
+        // SAFETY: passed on from the caller.
+        unsafe {
+            let (Entry::Adapted { entry, context, .. }, None) = (self.entry, self.timed) else {
+                return self.call_by_types(machine, slots);
+            };
+            // It takes terms and gives one, so there is nothing to convert or release.
+            let result = slots.add(self.signature.params.len());
+            let status = entry(context, machine.cast(), &raw mut (*machine).heap, slots, result);
+            let is_plain = status == OK && *result != 0 && !(*machine).heap.needs_attention();
+            if is_plain && !(*machine).heap.has_failed() { OK } else { self.check_terms(&mut *machine, status, result) }
+        }
+    }
+
+    /// # Safety
+    /// As for [`call`](Self::call).
+    #[inline(never)]
+    unsafe fn call_by_types(&self, machine: *mut Machine, slots: *mut u64) -> Status {
         let Signature { params, results } = &self.signature;
         // SAFETY: the caller vouches for the slots, and linking found that the entry has this signature.
         unsafe {
