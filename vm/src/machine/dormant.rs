@@ -117,13 +117,15 @@ impl Dormant {
 /// # Safety
 /// `frame` must be the top one of a stopped process, at `state`.
 unsafe fn innermost(linked: &Linked, frame: *mut u64, state: State) -> Option<StackFrame> {
-    let mut call = None;
+    let (mut place, mut function) = (None, None);
     // SAFETY: passed on from the caller.
     unsafe {
         frames::walk(linked, frame, state.place()?, |frame| {
-            call = frame.calls().next();
-            ControlFlow::Break(())
+            place = place.or_else(|| frame.calls().next().map(|call| call.1));
+            // The body of an `exc.try` is no function of the source.
+            function = frame.calls().map(|call| call.0).find(|&function| !frames::is_region(linked, function));
+            if function.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
     }
-    call.map(|call| frames::describe(linked, call))
+    function.zip(place).map(|call| frames::describe(linked, call))
 }

@@ -144,15 +144,15 @@ impl Machine {
         Ok(0)
     }
 
-    /// It is `undefined` if a receive within `accept` has taken it.
     #[inline]
     pub(crate) fn peek_message(&mut self, number: i64) -> Term {
         let mailbox = &self.member().mailbox;
         mailbox.position_of(number).map_or(atoms::UNDEFINED, |position| mailbox.queue[position].1)
     }
 
+    /// Raises `badarg` if a receive within `accept` has taken it.
     #[inline]
-    pub(crate) fn take_message(&mut self, number: i64) -> Term {
+    pub(crate) fn take_message(&mut self, number: i64) -> Outcome {
         let mailbox = &mut self.member().mailbox;
         let taken = match mailbox.position_of(number) {
             Some(0) => mailbox.queue.pop_front(),
@@ -161,7 +161,7 @@ impl Machine {
         if mailbox.queue.capacity() > KEPT_ROOM && mailbox.queue.is_empty() {
             mailbox.queue.shrink_to(KEPT_ROOM);
         }
-        taken.map_or(atoms::UNDEFINED, |message| message.1)
+        self.heap.need(taken.map(|message| message.1))
     }
 
     /// A reference that no message which has arrived can contain, and its number.

@@ -172,7 +172,7 @@ unsafe fn in_process(machine: &mut Machine, row: TermOp, operands: [u64; 3]) -> 
             return machine.next_message(operands[0] as i64, operands[1] as i64, term(2)).map(|number| number as u64);
         }
         TermOp::PeekMessage => machine.peek_message(operands[0] as i64),
-        TermOp::TakeMessage => machine.take_message(operands[0] as i64),
+        TermOp::TakeMessage => machine.take_message(operands[0] as i64)?,
         TermOp::Resolve => apply::resolve(machine, term(0), term(1), term(2))?,
         TermOp::ApplyBuiltin => apply::builtin(heap, term(0), term(1), term(2))?,
         TermOp::Arity => return apply::arity(machine, term(0), term(1)),
