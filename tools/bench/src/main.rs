@@ -4,9 +4,9 @@ mod boundary;
 mod chart;
 mod engines;
 mod kernels;
+mod processes;
 mod report;
 mod startup;
-mod processes;
 mod terms;
 mod wasm;
 

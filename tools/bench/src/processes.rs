@@ -30,7 +30,11 @@ pub fn race(runs: u32, loomvm: Option<PathBuf>) -> Result<()> {
         let (count, threads) = (count.to_string(), threads.to_string());
         if engine == "otp" {
             let job = format!(r#"spawn(fun() -> io:format("~w", [processes:{entry}({count})]), halt() end)"#);
-            return measure(Command::new("erl").args(["+S", &threads, "+P", "2000000", "-noshell", "-eval", &job, "-pa"]).arg(&workshop.folder));
+            return measure(
+                Command::new("erl")
+                    .args(["+S", &threads, "+P", "2000000", "-noshell", "-eval", &job, "-pa"])
+                    .arg(&workshop.folder),
+            );
         }
         let words = ["--tier", engine, "--threads", &threads, "--entry", entry, &count];
         measure(Command::new(&workshop.loomvm).arg("run").arg(source.with_extension("loom")).args(words))
