@@ -1,4 +1,4 @@
--- Groups points of six dimensions by k-means. Held out.
+-- Groups points of six dimensions by k-means.
 -- Generated from sources/clusters.py. Argument: 300
 
 local ffi, bit = require("ffi"), require("bit")

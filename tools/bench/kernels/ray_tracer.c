@@ -1,4 +1,4 @@
-// Traces rays through spheres in a hierarchy of boxes, with shadows, mirrors and dithering. Held out.
+// Traces rays through spheres in a hierarchy of boxes, with shadows, mirrors and dithering.
 // Generated from sources/ray_tracer.py. Argument: 800
 
 #include "kernel.h"
