@@ -4,6 +4,7 @@
 //! entry has had enough of them for its size, and a running loop gets an entry of its own.
 
 use crate::interp::NOT_INTERPRETED;
+use crate::processes::lock;
 use crate::program::{Linked, Target};
 use crate::stats::{Product, add_to_perf_map};
 use crate::{Error, ErrorKind, Settings, Tier};
@@ -15,7 +16,7 @@ use loomvm_spec::ids::{Block, FuncId, Value};
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
 /// The reductions after which the smallest function is hot, and those added for each op.
@@ -96,11 +97,6 @@ impl Compiler {
     pub fn started(&self) -> Option<&Jit> {
         self.jit.get()?.as_ref().ok()
     }
-}
-
-/// What the locks here guard stays whole at every step.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Counts reductions toward compiling a function that is being entered.

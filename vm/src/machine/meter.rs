@@ -1,9 +1,10 @@
 //! Deals out reductions in slices, and between slices looks at fuel, the deadline and cancellation.
 
 use super::Limits;
+use crate::processes::lock;
 use crate::{Error, ErrorKind, Settings, Tier};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::task::Waker;
 use std::time::{Duration, Instant};
 
@@ -48,12 +49,12 @@ impl CancelHandle {
     /// A provider function is not interrupted.
     pub fn cancel(&self) {
         self.0.is_asked.store(true, Ordering::Relaxed);
-        let waker = self.0.waker.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let waker = lock(&self.0.waker).take();
         waker.into_iter().for_each(Waker::wake);
     }
 
     pub(crate) fn set_waker(&self, waker: Option<&Waker>) {
-        *self.0.waker.lock().unwrap_or_else(PoisonError::into_inner) = waker.cloned();
+        *lock(&self.0.waker) = waker.cloned();
     }
 
     /// Whether it has been used since this was last true.

@@ -177,7 +177,7 @@ fn fall_asleep(mut task: Task, wait: Wait, worker: &Worker) -> Option<Task> {
 }
 
 pub(super) fn end_with_run(task: Task) {
-    end(task, Some(Error::new(ErrorKind::Cancelled, "the run has ended")));
+    end(task, Some(super::run::has_ended()));
 }
 
 /// Releases all that the process holds, and only then tells its links and watchers.

@@ -7,8 +7,8 @@ use super::scheduler::Task;
 use super::table::{self, Pid, Slot, Wait, hint};
 use super::timers::{self, Time, Timer};
 use super::{life, lock};
+use crate::Error;
 use crate::machine::Machine;
-use crate::{Error, ErrorKind};
 use loomvm_spec::term::NO_DEADLINE;
 use loomvm_terms::{Fragment, Roots, Term};
 use std::sync::Arc;
@@ -152,7 +152,7 @@ impl Machine {
             return self.meet_doom();
         }
         let failure = if is_root { lock(&run.home).failure.take() } else { None };
-        failure.unwrap_or_else(|| Error::new(ErrorKind::Cancelled, "the run has ended"))
+        failure.unwrap_or_else(super::run::has_ended)
     }
 
     /// What a safepoint does for a member. Gives whether it must leave its thread.

@@ -30,6 +30,6 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// Nothing that may panic runs while one of these is half changed.
 #[inline]
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -295,6 +295,15 @@ pub(super) fn reach(pid: Pid) -> Option<(Arc<Run>, Locked)> {
     Some((locked.run.clone()?, locked))
 }
 
+pub(super) fn of(pid: Pid) -> Option<Arc<Run>> {
+    reach(pid).map(|(run, _)| run)
+}
+
+/// The failure of a process that ends because its run does.
+pub(super) fn has_ended() -> Error {
+    Error::new(crate::ErrorKind::Cancelled, "the run has ended")
+}
+
 pub(super) fn wake(pid: Pid) {
     reach(pid).into_iter().for_each(|(run, locked)| run.wake(locked));
 }

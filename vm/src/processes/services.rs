@@ -37,7 +37,7 @@ unsafe extern "C" fn current(call: *mut Call) -> abi::Term {
 }
 
 unsafe extern "C" fn whereis(neighbour: abi::Term, name: abi::Term) -> abi::Term {
-    let run = pid_of(neighbour).and_then(run::reach).map(|(run, _)| run);
+    let run = pid_of(neighbour).and_then(run::of);
     // SAFETY: the ABI asks for a term.
     let found =
         run.and_then(|run| run.resolve(unsafe { Term::from_word(name) }).filter(|&holder| run.is_alive(holder)));
@@ -58,7 +58,7 @@ unsafe extern "C" fn send(pid: abi::Term, message: abi::Term) -> bool {
 }
 
 extern "C" fn hold(pid: abi::Term) -> *mut abi::Hold {
-    let run = pid_of(pid).and_then(run::reach).map(|(run, _)| run);
+    let run = pid_of(pid).and_then(run::of);
     run.map_or(std::ptr::null_mut(), |run| Box::into_raw(Box::new(Hold::new(run))).cast())
 }
 

@@ -117,11 +117,10 @@ pub(super) fn fire_until(now: Time) {
         let ((_, timer), ()) = first.remove_entry();
         timers.publish();
         drop(timers);
-        let run_of = |root| run::reach(root).map(|(run, _)| run);
         match timer {
             Timer::Alarm(pid) => run::wake(pid),
-            Timer::Deadline(root) => run_of(root).into_iter().for_each(|run| run.wake_host()),
-            Timer::Delayed(number, root) => run_of(root).into_iter().for_each(|run| run.send_delayed(number)),
+            Timer::Deadline(root) => run::of(root).into_iter().for_each(|run| run.wake_host()),
+            Timer::Delayed(number, root) => run::of(root).into_iter().for_each(|run| run.send_delayed(number)),
         }
     }
 }
